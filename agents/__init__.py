@@ -1,0 +1,1 @@
+"""Actors, observers and responders."""

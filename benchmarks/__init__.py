@@ -1,0 +1,1 @@
+"""Timings, as ratios beside a peer in one run."""

@@ -1,0 +1,1 @@
+"""Observers, sensors, scenarios, the match loop, records and the registry."""

@@ -1,0 +1,1 @@
+"""Inverse models: from behaviour to a mind."""

@@ -1,0 +1,1 @@
+"""Our games as PettingZoo and Gymnasium see them."""

@@ -1,0 +1,1 @@
+"""The vocabulary: games, minds, policies, priors, steps and estimates."""

@@ -1,0 +1,1 @@
+"""Forward models: from a mind to its behaviour."""
