@@ -1,13 +1,5 @@
-"""A theory-of-mind arena. Names load on first use, so that importing this costs nothing."""
+"""A theory-of-mind arena: observers infer hidden minds, online, during play."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from ._public import *  # noqa: F403
-else:
-
-    def __getattr__(name: str) -> Any:
-        if name.startswith("_") and name != "__all__":
-            raise AttributeError(name)
-        return getattr(import_module("._public", __name__), name)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

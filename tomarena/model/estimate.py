@@ -132,7 +132,7 @@ class Estimate:
         if given is None or isinstance(given, Categorical):
             return given
         rows = self._rows(name, probabilities(given, name), 1)
-        return rows and Categorical(rows.mean)
+        return None if rows is None else Categorical(rows.mean)
 
     def summary(self) -> dict[str, Any]:
         """Return the fixed-size, JSON-ready form that records keep; intervals hold 90%."""

@@ -1,0 +1,81 @@
+"""The default observer."""
+
+from typing import Any
+
+import numpy as np
+
+import tomarena as ta
+from tomarena.inference.bayesian.filter import action_evidence
+from tomarena.model.arrays import Floats, restrict
+from tomarena.model.estimate import CHOICES, QUANTITIES
+from tomarena.model.prior import MAX_SUPPORT
+
+SHORTCUTS = ("markov", "markov(states=True)", "frequency", "nearest_goal", "uniform")
+TRUST_IN_MODEL = 0.9
+SWITCHING = 1e-3
+# Minds times table rows: past these, an observer is too slow or too large to be a default.
+EXACT_BUDGET = 2e8
+SAMPLING_BUDGET = 5e6
+
+
+class Auto(ta.Observer):
+    """Runs the observers that suit the game, and trusts each as far as it has predicted well.
+
+    The weights follow the fixed-share rule (Herbster and Warmuth 1998), so they can follow an
+    actor who changes. They appear in the estimate's diagnostics.
+    """
+
+    def start(self, briefing: ta.Briefing) -> None:
+        candidates = {name: ta.make_observer(name) for name in (*_models(briefing), *SHORTCUTS)}
+        self.members = {n: member for n, member in candidates.items() if not member.lacks(briefing)}
+        for member in self.members.values():
+            member.start(briefing)
+        self.opening = np.ones(len(self.members))
+        if next(iter(self.members)) not in SHORTCUTS:
+            self.opening[0] = (len(self.members) - 1) * TRUST_IN_MODEL / (1 - TRUST_IN_MODEL)
+        self.opening /= self.opening.sum()
+        self.weights = self.opening
+
+    def begin(self, game: ta.Game) -> None:
+        for member in self.members.values():
+            member.begin(game)
+
+    def predict(self, view: ta.View) -> Floats:
+        predictions = np.array([member.predict(view) for member in self.members.values()])
+        self.predictions = restrict(predictions, view.legal)
+        return self.weights @ self.predictions
+
+    def observe(self, step: ta.Step) -> None:
+        if len(self.members) > 1 and not step.before.forced:
+            posterior = self.weights * (self.predictions @ action_evidence(step))
+            self.weights = (1 - SWITCHING) * posterior / posterior.sum() + SWITCHING * self.opening
+        for member in self.members.values():
+            member.observe(step)
+
+    def estimate(self) -> ta.Estimate:
+        """Mix the members' probabilities, and take each quantity from the most trusted."""
+        trust = dict(zip(self.members, self.weights.tolist(), strict=True))
+        ranked = sorted(self.members, key=trust.__getitem__, reverse=True)
+        estimates = {name: found for name in ranked if (found := self.members[name].estimate())}
+        answers: dict[str, Any] = {}
+        for field in (*QUANTITIES, *CHOICES):
+            given = {n: answer for n, e in estimates.items() if (answer := getattr(e, field))}
+            if given and field in QUANTITIES:
+                answers[field] = next(iter(given.values()))
+            elif given:
+                rows = [answer.probs for answer in given.values()]
+                answers[field] = np.average(rows, 0, [trust[name] for name in given])
+        notes = [note for found in estimates.values() for note in found.notes]
+        diagnostics = {f"trust in {name}": weight for name, weight in trust.items()}
+        return ta.Estimate(**answers, diagnostics=diagnostics, notes=notes)
+
+
+def _models(briefing: ta.Briefing) -> list[str]:
+    """Name the model-based observers worth running, the likeliest first."""
+    game, prior = briefing.game, briefing.prior
+    rows = 1 if game.refusal else game.tables.n_states * briefing.n_actions
+    if prior.size <= MAX_SUPPORT and prior.size * rows <= EXACT_BUDGET:
+        return ["exact"]
+    if prior.gaussian_desire(game) and prior.policies == ["soft"] and briefing.sees_actions:
+        return ["maxcausal"]
+    return ["smc"] if 256 * rows <= SAMPLING_BUDGET else ["maxcausal"]

@@ -1,0 +1,81 @@
+"""Mind-blind baselines. An observer that does not beat these has read no mind."""
+
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+
+import tomarena as ta
+from tomarena.model.arrays import Floats, restrict
+from tomarena.model.checks import whole
+
+
+class Uniform(ta.Observer):
+    """Expects every legal move equally."""
+
+    def predict(self, view: ta.View) -> Floats:
+        return view.legal / np.count_nonzero(view.legal)
+
+
+class Frequency(ta.Observer):
+    """Expects each move as often as it has been chosen, plus one."""
+
+    needs = ("actions",)
+
+    def start(self, briefing: ta.Briefing) -> None:
+        self.counts = np.ones(briefing.n_actions)
+
+    def predict(self, view: ta.View) -> Floats:
+        return restrict(self.counts, view.legal)
+
+    def observe(self, step: ta.Step) -> None:
+        self.counts[step.action] += not step.before.forced
+
+
+class Markov(ta.Observer):
+    """Counts the actor's moves, plus one, after each run of `order` joint moves.
+
+    With `states=True` it counts them in each state instead.
+    """
+
+    needs = ("actions",)
+
+    def __init__(self, order: int = 1, states: bool = False) -> None:
+        self.order, self.states = whole(order, "order", 1, 64), states
+
+    def start(self, briefing: ta.Briefing) -> None:
+        self.counts: dict[object, Floats] = defaultdict(partial(np.ones, briefing.n_actions))
+
+    def begin(self, game: ta.Game) -> None:
+        self.recent: tuple[tuple[int, ...], ...] = ()
+
+    def _row(self, view: ta.View) -> Floats:
+        return self.counts[view.percept if self.states else self.recent]
+
+    def predict(self, view: ta.View) -> Floats:
+        return restrict(self._row(view), view.legal)
+
+    def observe(self, step: ta.Step) -> None:
+        self._row(step.before)[step.action] += not step.before.forced
+        self.recent = (*self.recent, step.joint)[-self.order :]
+
+
+class NearestGoal(ta.Observer):
+    """Takes the actor to want whichever goal is now cheapest to reach, whatever it did before."""
+
+    needs = ("tables", "state", "goals")
+
+    def start(self, briefing: ta.Briefing) -> None:
+        game, player = briefing.game, briefing.player
+        desires = [game.goal_desire(goal, player) for goal in range(len(game.goals))]
+        self.plans = ta.plan(game.tables.mdp(player), desires, soft=False, rationality=1.0)
+        self.goal = np.full(len(desires), 1 / len(desires))
+
+    def predict(self, view: ta.View) -> Floats:
+        values = self.plans.values[:, view.index]
+        nearest = values >= values.max() - 1e-5
+        self.goal = nearest / np.count_nonzero(nearest)
+        return self.goal @ self.plans.policy[:, view.index]
+
+    def estimate(self) -> ta.Estimate:
+        return ta.Estimate(goal=self.goal)

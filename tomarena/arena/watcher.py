@@ -1,0 +1,137 @@
+"""An observer in the user's own loop."""
+
+from collections.abc import Mapping
+from operator import getitem
+from typing import Any
+
+import numpy as np
+
+from ..model.arrays import Floats, restrict
+from ..model.checks import position, unknown
+from ..model.dynamics import Dynamics, Joint
+from ..model.estimate import Estimate
+from ..model.game import Game, State
+from ..model.mdp import MDP
+from ..model.prior import Prior
+from .lookout import Lookout
+from .observer import Observer
+from .plugins import make
+from .sensor import Sensor
+
+
+class Watcher:
+    """Follows a game from the moves that it is told. A call that is refused changes nothing."""
+
+    def __init__(self, dynamics: Dynamics, lookout: Lookout) -> None:
+        self.game, self.observer = dynamics.game, lookout.observer
+        self._dynamics, self._lookout = dynamics, lookout
+        self._state: State | None = None
+        self._numbers: list[dict[Any, int]] = [
+            {key: number for number, name in enumerate(names) for key in (number, name)}
+            for names in self.game.actions
+        ]
+
+    def reset(self, state: Any = None) -> None:
+        """Open a new episode. Give its state where the start is random."""
+        if state is None:
+            if len(self._dynamics.openings) > 1:
+                raise ValueError("this game starts at random, so say where: reset(state)")
+            state = self._dynamics.openings[0]
+        self._state = self.game.state(state)
+        self._lookout.begin()
+
+    def _current(self) -> State:
+        if self._state is None:
+            self.reset()
+        assert self._state is not None
+        if self._dynamics.options(self._state).terminal:
+            raise ValueError("the episode is over; reset to start another")
+        return self._state
+
+    def predict(self) -> Floats:
+        """Return the probability of each of the actor's actions; illegal ones get 0."""
+        state = self._current()
+        return restrict(self._lookout.predict(state), self._lookout.sensor.view(state).legal)
+
+    def step(self, actions: Any, next_state: Any = None, truncated: bool = False) -> None:
+        """Reveal one move.
+
+        Args:
+            actions: by player, or in seat order; each a number or a name. A player with one
+                legal move may be left out.
+            next_state: needed where chance decides.
+            truncated: whether the episode is being cut short here.
+        """
+        state = self._current()
+        joint = self._joint(actions, state)
+        possible = self._dynamics.reachable(state, joint)
+        if next_state is not None:
+            after = self.game.state(next_state)
+            if after not in possible:
+                shown = self.game.present
+                raise ValueError(
+                    f"state {shown(after)} cannot follow state {shown(state)} after {actions}; "
+                    "to jump there, call reset(state)"
+                )
+        elif len(possible) > 1:
+            raise ValueError("chance decides this step, so say how: step(actions, next_state)")
+        else:
+            (after,) = possible
+        ended = self._dynamics.options(after).terminal
+        self._lookout.observe(state, joint, after, ended, truncated and not ended)
+        self._state = after
+
+    def _joint(self, actions: Any, state: State) -> Joint:
+        players = self.game.players
+        if isinstance(actions, Mapping):
+            given = [actions.get(player) for player in players]
+            if len(actions) != len(players) or None in given:
+                for player in actions:
+                    if player not in players:
+                        raise unknown("player", player, players)
+        else:
+            given = np.atleast_1d(np.asarray(actions, object)).tolist()
+            if len(given) != len(players):
+                raise ValueError(f"give one action for each of {', '.join(players)}, not {actions}")
+        try:
+            return tuple(map(getitem, self._numbers, given))
+        except (KeyError, TypeError):
+            return tuple(self._action(action, seat, state) for seat, action in enumerate(given))
+
+    def _action(self, given: Any, seat: int, state: State) -> int:
+        player = self.game.players[seat]
+        if given is not None:
+            return position(given, self.game.actions[seat], f"action of {player}")
+        legal = np.flatnonzero(self._dynamics.options(state).legal[seat])
+        if len(legal) > 1:
+            raise ValueError(f"the action of {player} is missing")
+        return int(legal[0])
+
+    def estimate(self) -> Estimate:
+        """Return what the observer now makes of the actor's mind."""
+        return self._lookout.estimate()
+
+
+def watch(
+    game: str | Game | MDP,
+    observer: str | Observer | type[Observer] = "auto",
+    actor: str | int = "player_0",
+    seed: int = 0,
+    *,
+    prior: Prior | None = None,
+    sensor: str = "public",
+) -> Watcher:
+    """Set an observer to watch one actor, online, in a game whose moves you supply.
+
+    Args:
+        prior: over the actor's mind; by default the game's own.
+        sensor: "public", or "states" to keep the actions from the observer.
+    """
+    dynamics = Dynamics(make(game))
+    player = dynamics.game.seat(actor)
+    if not isinstance(prior, Prior | None):
+        raise ValueError(f"prior must be a ta.Prior, not {type(prior).__name__}")
+    published = (prior or dynamics.game.prior(player)).on(dynamics.game, player)
+    return Watcher(
+        dynamics, Lookout(observer, Sensor(dynamics, player, kind=sensor), published, seed)
+    )

@@ -1,0 +1,97 @@
+"""What drives an actor."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Ints, frozen, probabilities
+from .checks import number, position, whole
+
+if TYPE_CHECKING:
+    from .game import Game
+    from .prior import Prior
+
+MAX_LEVEL = 32
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Mind:
+    """One mind. A field left as None plays no part in it.
+
+    Attributes:
+        policy: the name of the actor that turns this mind into moves, or a `Policy`.
+        desire: feature weights, as a vector or by name. They add to those of the goal. With
+            neither a desire nor a goal, the mind wants the game's own payoff.
+        goal: one of the game's goals, by name or number.
+        belief: opening probabilities of whatever the policy is unsure about.
+        rationality: the inverse temperature; 1 by default.
+        discount: by default the game's.
+        level: the depth of its reasoning about others.
+        game: the rules as it believes them to be, over the same states and actions.
+        others: its prior over the other players' minds.
+    """
+
+    policy: Any = "boltzmann"
+    desire: Mapping[str, float] | ArrayLike | None = None
+    goal: str | int | None = None
+    belief: ArrayLike | None = None
+    rationality: float | None = None
+    discount: float | None = None
+    level: int | None = None
+    game: "Game | None" = None
+    others: "Prior | None" = None
+
+
+class Minds(Sequence[Mind]):
+    """K minds in one seat of one game, as checked columns with their defaults filled in.
+
+    Attributes:
+        desire: (K, d), with the goal's weights included.
+        goal: (K,), -1 where there is none.
+        rationality, discount, level: (K,).
+    """
+
+    def __init__(self, game: "Game", player: int, minds: Sequence[Mind]) -> None:
+        self.game, self.player, self._minds = game, player, tuple(minds)
+        self.n_actions = len(game.actions[player])
+        goals = [-1 if m.goal is None else position(m.goal, game.goals, "goal") for m in minds]
+        self.goal: Ints = frozen(np.array(goals))
+        self.desire: Floats = frozen(np.array(list(map(self._desire, minds, goals))))
+        self.rationality = self._column("rationality", 1.0, math.inf)
+        self.discount = self._column("discount", game.discount, 1)
+        levels = [whole(mind.level or 0, "level", 0, MAX_LEVEL) for mind in minds]
+        self.level: Ints = frozen(np.array(levels))
+
+    def _desire(self, mind: Mind, goal: int) -> Floats:
+        if goal < 0:
+            return self.game.weights(self.game.payoff if mind.desire is None else mind.desire)
+        tastes = self.game.weights({} if mind.desire is None else mind.desire)
+        return tastes + self.game.goal_desire(goal, self.player)
+
+    def _column(self, field: str, default: float, high: float) -> Floats:
+        given = [getattr(mind, field) for mind in self._minds]
+        return frozen(
+            np.array([default if v is None else number(v, field, 0, high) for v in given])
+        )
+
+    def summary(self, row: int) -> dict[str, Any]:
+        """Return the fields that one mind sets, JSON-ready, as records keep the truth."""
+        mind = self._minds[row]
+        policy = mind.policy if isinstance(mind.policy, str) else type(mind.policy).__name__
+        fields = {"policy": policy}
+        for name in ("desire", "goal", "rationality", "discount", "level"):
+            if getattr(mind, name) is not None:
+                fields[name] = getattr(self, name)[row].tolist()
+        if mind.belief is not None:
+            fields["belief"] = probabilities(mind.belief, "belief").tolist()
+        return fields
+
+    def __len__(self) -> int:
+        return len(self._minds)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._minds[row]

@@ -1,0 +1,59 @@
+"""How minds behave. Actors and Bayesian observers run the same policies."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import Any, ClassVar
+
+from numpy.typing import ArrayLike
+
+from .arrays import Floats
+from .mind import Minds
+from .step import Percept
+
+
+class Policy(ABC):
+    """Three pure functions, batched over minds. Whatever changes lives in the memory.
+
+    `update` is called as each episode opens and after each step, so before any `probs`. By default
+    the memory is the latest percept, and a policy needs only `probs`.
+
+    Attributes:
+        needs: what the game must offer; see `Observer.needs`.
+    """
+
+    needs: ClassVar[Collection[str]] = ()
+
+    def begin(self, minds: Minds) -> Any:
+        """Return the memory that a match starts with."""
+        return None
+
+    @abstractmethod
+    def probs(self, minds: Minds, memory: Any) -> ArrayLike:
+        """Return action probabilities (K, A), or (A,) if all minds agree.
+
+        They are renormalised over the legal moves.
+        """
+
+    def update(self, minds: Minds, memory: Any, percept: Percept) -> Any:
+        """Return the next memory, leaving the old one as it was."""
+        return percept
+
+
+class Stationary(Policy):
+    """A policy that depends on the state alone, so that counts can stand for a whole history."""
+
+    needs: ClassVar[Collection[str]] = ("tables", "state")
+
+    @abstractmethod
+    def table(self, minds: Minds) -> Floats:
+        """Return action probabilities (K, S, A), which are 0 for illegal moves."""
+
+    def begin(self, minds: Minds) -> tuple[Floats, int]:
+        return self.table(minds), 0
+
+    def probs(self, minds: Minds, memory: tuple[Floats, int]) -> Floats:
+        table, state = memory
+        return table[:, state]
+
+    def update(self, minds: Minds, memory: Any, percept: Percept) -> tuple[Floats, int]:
+        return memory[0], percept.view.index

@@ -1,0 +1,35 @@
+"""What there is to draw, as plain data. Games describe scenes and never draw them."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Sprite:
+    """A thing on the board: an "agent" (with its player), a "goal" (with its name), or any item."""
+
+    kind: str
+    row: int
+    col: int
+    label: str = ""
+    player: int | None = None
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A board, a table, or only a caption.
+
+    Attributes:
+        tiles: the board, as rows of characters.
+        legend: the name of each character's tile, such as "wall", "floor" or "water".
+        moves: the (row, column) shift of each action that has a direction, by name.
+        table: rows of text, whose first row and first column are headings.
+        marked: the (row, column) of the table cell that was just played.
+    """
+
+    tiles: tuple[str, ...] = ()
+    legend: dict[str, str] = field(default_factory=dict)
+    sprites: tuple[Sprite, ...] = ()
+    moves: dict[str, tuple[int, int]] = field(default_factory=dict)
+    table: tuple[tuple[str, ...], ...] = ()
+    marked: tuple[int, int] | None = None
+    caption: str = ""
