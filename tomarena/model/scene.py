@@ -24,6 +24,9 @@ class Scene:
         moves: the (row, column) shift of each action that has a direction, by name.
         table: rows of text, whose first row and first column are headings.
         marked: the (row, column) of the table cell that was just played.
+        caption: a line or two of text beneath.
+        fog: for each player whose sight is shown, the (row, column) cells that it cannot see.
+        beliefs: the name of each option that a belief weighs, in the order of its probabilities.
     """
 
     tiles: tuple[str, ...] = ()
@@ -33,3 +36,5 @@ class Scene:
     table: tuple[tuple[str, ...], ...] = ()
     marked: tuple[int, int] | None = None
     caption: str = ""
+    fog: dict[int, tuple[tuple[int, int], ...]] = field(default_factory=dict)
+    beliefs: tuple[str, ...] = ()
