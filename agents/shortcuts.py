@@ -69,13 +69,20 @@ class NearestGoal(ta.Observer):
         game, player = briefing.game, briefing.player
         desires = [game.goal_desire(goal, player) for goal in range(len(game.goals))]
         self.plans = ta.plan(game.tables.mdp(player), desires, soft=False, rationality=1.0)
-        self.goal = np.full(len(desires), 1 / len(desires))
+        self.goal: Floats = np.full(len(desires), 1 / len(desires))
 
-    def predict(self, view: ta.View) -> Floats:
+    def _look(self, view: ta.View) -> None:
         values = self.plans.values[:, view.index]
         nearest = values >= values.max() - 1e-5
         self.goal = nearest / np.count_nonzero(nearest)
+
+    def predict(self, view: ta.View) -> Floats:
+        self._look(view)
         return self.goal @ self.plans.policy[:, view.index]
+
+    def observe(self, step: ta.Step) -> None:
+        if not step.terminated:
+            self._look(step.after)
 
     def estimate(self) -> ta.Estimate:
         return ta.Estimate(goal=self.goal)

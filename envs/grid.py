@@ -52,7 +52,7 @@ class Grid:
     def move(self, places: Ints, moves: Ints) -> Ints:
         """Return where moves lead; a blocked one goes nowhere."""
         free = self.passable[places[:, 0], places[:, 1], moves]
-        return places + self.shifts[moves] * free[:, None]  # type: ignore[no-any-return]
+        return places + self.shifts[moves] * free[:, None]
 
     def region(self, place: ArrayLike | None = None) -> Bools:
         """Return the cells that can be walked to from a place; by default, the largest region."""
@@ -67,4 +67,4 @@ class Grid:
         lands = cell + (self.shifts @ (self.shape[1], 1))[move]
         graph = sparse.csr_array((lengths, (cell, lands)), (self.open.size,) * 2)
         source = np.ravel_multi_index(tuple(np.array(place)), self.shape)
-        return dijkstra(graph, indices=int(source)).reshape(self.shape)
+        return dijkstra(graph, indices=[source]).reshape(self.shape)

@@ -46,7 +46,8 @@ class Match:
                 sensor = Sensor(dynamics, actor, player)
                 lookout = Lookout(seat.observer, sensor, seats[actor].published, seed, mind)
                 self._players.append(lookout)
-                truth["policy"] = Path(lookout.name).name
+                truth["policy"] = lookout.name
+            truth["policy"] = scenario.as_typed(truth["policy"])
             truths.append(cast("Truth", truth))
         self._movers = [(p, seeds.stream(seed, "moves", i)) for i, p in enumerate(self._players)]
         self._actors = [player for player in self._players if isinstance(player, Actor)]
@@ -74,7 +75,10 @@ class Match:
             goals=tuple(game.goals),
             questions=tuple(scenario.questions or get_args(Question)),
             truths=tuple(truths),
-            observers=tuple(Post(o.name, o.sensor.actor, o.sensor.seat) for o in self._lookouts),
+            observers=tuple(
+                Post(scenario.as_typed(o.name), o.sensor.actor, o.sensor.seat)
+                for o in self._lookouts
+            ),
         )
         self._frames = (f for episode in range(scenario.episodes) for f in self._episode(episode))
 

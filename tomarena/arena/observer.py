@@ -107,6 +107,13 @@ class Observer(ABC):
     def estimate(self) -> Estimate | None:
         return None
 
+    def policy(self) -> ArrayLike | None:
+        """Return how the actor is expected to play in every state of the tables, (S, A).
+
+        A responder can then plan ahead against it.
+        """
+        return None
+
     def act(self, view: View) -> int | str:
         """Choose the observer's own move, if it has a seat."""
         raise NotImplementedError("an observer needs an act method to take a seat")

@@ -33,6 +33,7 @@ class RecordWriter:
         self._file = self._create()
         self._file.write(HEADER.dump_json(header) + b"\n")
         self._scene: dict[str, Any] = {}
+        self.finished = False
 
     def _create(self) -> IO[bytes]:
         attempt = 0
@@ -52,7 +53,7 @@ class RecordWriter:
         if frame.last:
             os.fsync(self._file.fileno())
             self._file.close()
-            self.path = self.path.replace(self._target)
+            self.path, self.finished = self.path.replace(self._target), True
 
     def through(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         with self._file:

@@ -74,14 +74,21 @@ class Scenario(BaseModel):
                 return f"{self._folder}/{value}"
         return value
 
+    def as_typed(self, name: str) -> str:
+        """Undo `located`, so that a record is the same wherever its scenario was kept."""
+        return name.removeprefix(f"{self._folder}/")
+
     def make_game(self, seed: int) -> Game:
         """Build the game; one that takes a `seed` draws its layout from the match's."""
         parameters = self.located(self.game)
         if not isinstance(name := parameters.pop("name", None), str):
             raise ValueError(f'{self.name}: [game] needs a name, such as name = "goals"')
         with blaming(self.name):
-            seeded = "seed" in inspect.signature(registry.load("game", name)).parameters
-            if seeded and "seed" not in registry.parse(name).keywords:
+            accepted = inspect.signature(registry.load("game", name)).parameters
+            for key in parameters:
+                if key in Scenario.model_fields and key not in accepted:
+                    raise ValueError(f"`{key}` belongs above the first [table], not in [game]")
+            if "seed" in accepted and "seed" not in registry.parse(name).keywords:
                 parameters.setdefault("seed", seeds.derive(seed, "game"))
             return make(name, **parameters)
 

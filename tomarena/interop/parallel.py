@@ -58,7 +58,7 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, Vector, int]):
         self.row: State = ()
         self._cycles = 0
 
-    def observation_space(self, agent: str) -> spaces.Box:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self._spaces[agent][0]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:

@@ -35,8 +35,8 @@ class ScalarGame(Game):
     def gains(self, state: State, actions: State, after: State, player: int) -> Sequence[float]:
         """Return the player's features for one step."""
 
-    def moves(self, state: State, player: int) -> Iterable[int]:
-        """Return the player's legal actions."""
+    def moves(self, state: State, player: int) -> Iterable[int | str]:
+        """Return the player's legal actions, by number or name."""
         return range(len(self.actions[player]))
 
     def over(self, state: State) -> bool:
@@ -61,12 +61,14 @@ class ScalarGame(Game):
         return np.array([self.gains(*step, player) for step in steps])
 
     def legal(self, states: Ints, player: int) -> Bools:
-        names = self.actions[player]
-        mask = np.zeros((len(states), len(names)), bool)
+        mask = np.zeros((len(states), len(self.actions[player])), bool)
         for row, state in zip(mask, _tuples(states), strict=True):
             if not self.over(state):
-                row[[position(a, names, "action") for a in self.moves(state, player)]] = True
+                row[self._numbered_moves(state, player)] = True
         return mask
+
+    def _numbered_moves(self, state: State, player: int) -> list[int]:
+        return [position(a, self.actions[player], "action") for a in self.moves(state, player)]
 
     def terminal(self, states: Ints) -> Bools:
         return np.array([bool(self.over(state)) for state in _tuples(states)])
@@ -77,11 +79,11 @@ class ScalarGame(Game):
     @cached_property
     def _reachable(self) -> Ints:
         queue = list(_tuples(rules.openings(self)[0]))
-        seen, transitions = set(queue), 0
+        seen, transitions, seats = set(queue), 0, range(len(self.actions))
         for state in queue:
             if self.over(state):
                 continue
-            for actions in product(*(self.moves(state, p) for p in range(len(self.actions)))):
+            for actions in product(*(self._numbered_moves(state, p) for p in seats)):
                 lottery = self.transition(state, actions)
                 fresh = [after for after in lottery if after not in seen and lottery[after]]
                 seen.update(fresh)

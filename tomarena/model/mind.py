@@ -57,6 +57,9 @@ class Minds(Sequence[Mind]):
 
     def __init__(self, game: "Game", player: int, minds: Sequence[Mind]) -> None:
         self.game, self.player, self._minds = game, player, tuple(minds)
+        for mind in minds:
+            if not isinstance(mind.policy, str | type) and not hasattr(mind.policy, "probs"):
+                raise ValueError(f"policy must be an actor's name or a Policy, not {mind.policy!r}")
         self.n_actions = len(game.actions[player])
         goals = [-1 if m.goal is None else position(m.goal, game.goals, "goal") for m in minds]
         self.goal: Ints = frozen(np.array(goals))
@@ -83,7 +86,7 @@ class Minds(Sequence[Mind]):
         mind = self._minds[row]
         policy = mind.policy if isinstance(mind.policy, str) else type(mind.policy).__name__
         fields = {"policy": policy}
-        for name in ("desire", "goal", "rationality", "discount", "level"):
+        for name in ("desire", "rationality", "discount", "goal", "level"):
             if getattr(mind, name) is not None:
                 fields[name] = getattr(self, name)[row].tolist()
         if mind.belief is not None:

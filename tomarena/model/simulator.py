@@ -91,7 +91,7 @@ class Simulator:
         rows = np.empty(self.copies, np.uint32)
         if not _find_rows(self._places, joints, self._n_actions, pointers, rows):
             self._check(joints)
-        dice = self._rng.bit_generator.random_raw((self.copies + 1) // 2).view(np.uint32)  # type: ignore[union-attr]
+        dice = self._rng.bit_generator.random_raw((self.copies + 1) // 2).view(np.uint32)
         entries = _roll(rows, pointers, thresholds, dice)
         return targets.take(entries), payoffs.take(entries, 0), terminal.take(entries)
 
@@ -113,7 +113,7 @@ class Simulator:
             if not (allowed := known & legal[np.arange(self.copies), moves * known]).all():
                 (copy,) = first(~allowed)
                 raise ValueError(
-                    f"in copy {copy}, action {moves[copy]} of {self.game.players[seat]} is not legal"
+                    f"in copy {copy}, {self.game.players[seat]} cannot play action {moves[copy]}"
                 )
 
 

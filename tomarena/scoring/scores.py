@@ -54,6 +54,10 @@ class Scorecard:
                     score = brier(answers[question]["probs"], truth[question])
                     self._count(number, f"{question}_brier", score)
 
+    @property
+    def finished(self) -> bool:
+        return bool(self._latest and self._latest.last)
+
     def _count(self, observer: int, metric: str, value: float) -> None:
         self._totals[observer][metric] += value
         self._counts[observer][metric] += 1
