@@ -10,8 +10,11 @@ from .arena.offline import fit as fit
 from .arena.plugins import make as make
 from .arena.plugins import make_observer as make_observer
 from .arena.plugins import make_policy as make_policy
+from .arena.plugins import make_responder as make_responder
 from .arena.record import Record as Record
 from .arena.record_file import read_record as read_record
+from .arena.responder import Reading as Reading
+from .arena.responder import Responder as Responder
 from .arena.scenario import Scenario as Scenario
 from .arena.watcher import Watcher as Watcher
 from .arena.watcher import watch as watch

@@ -1,11 +1,12 @@
 """An observer at its viewpoint: it gets only what the sensor shows, and its answers are checked."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..model.arrays import SUM_TOLERANCE, Floats, probabilities
+from ..model.arrays import SUM_TOLERANCE, Floats, finite, probabilities, restrict
 from ..model.checks import position
 from ..model.dynamics import Joint
 from ..model.estimate import Estimate
@@ -13,10 +14,13 @@ from ..model.game import State
 from ..model.mind import Mind
 from ..model.prior import Prior
 from . import registry, seeds
-from .blame import PluginError, blame
+from .blame import PluginError, blame, blaming
 from .observer import Briefing, Observer
-from .plugins import make_observer
+from .plugins import make_observer, make_responder
+from .responder import Reading, Responder
 from .sensor import Sensor
+
+STANDARD_RESPONDER = "best_response"
 
 
 class Unsuited(ValueError):
@@ -40,9 +44,26 @@ def suited_observers(briefing: Briefing) -> list[str]:
     return suited
 
 
+def _shaped(answer: Any, name: str, shape: tuple[int, ...]) -> Floats:
+    probs = probabilities(answer, name)
+    if probs.shape != shape:
+        raise ValueError(
+            f"{name} must have shape {shape}, one probability for each action, not {probs.shape}"
+        )
+    return probs
+
+
 class Lookout:
+    """With a seat, it moves by `responder`, else by the observer's `act`, else by best response."""
+
     def __init__(
-        self, observer: Any, sensor: Sensor, prior: Prior, seed: int, mind: Mind | None = None
+        self,
+        observer: Any,
+        sensor: Sensor,
+        prior: Prior,
+        seed: int,
+        mind: Mind | None = None,
+        responder: Any = None,
     ) -> None:
         self.name, self.sensor = registry.label(observer), sensor
         self.observer: Observer = make_observer(observer)
@@ -57,6 +78,19 @@ class Lookout:
             )
         self._ask("start", briefing)
 
+        if responder is None and type(self.observer).act is Observer.act:
+            responder = STANDARD_RESPONDER
+        self.responder: Responder | None = None
+        if responder is not None and sensor.seat is not None:
+            self.responder = make_responder(responder)
+            self._responder_name = f"the responder {registry.label(responder)}"
+            if lack := briefing.lacks(self.responder.needs):
+                raise Unsuited(f"{self._responder_name} needs {lack}")
+            # Its own stream, so that what an observer draws does not change how it responds.
+            rng = seeds.stream(seed, "responder", sensor.seat)
+            with blaming(self._responder_name):
+                self.responder.start(replace(briefing, rng=rng))
+
     def _doing(self, method: str) -> str:
         return f"the observer {self.name}, in {method} at move {self._moves + 1}"
 
@@ -69,6 +103,9 @@ class Lookout:
     def begin(self) -> None:
         self._prediction = None
         self._ask("begin", self.sensor.game)
+        if self.responder:
+            with blaming(self._responder_name):
+                self.responder.begin()
 
     def predict(self, state: State) -> Floats:
         """Return the observer's prediction for this move; it is asked only once."""
@@ -85,20 +122,23 @@ class Lookout:
             values = answer.tolist()  # on a few numbers, Python is quicker than NumPy
             if abs(sum(values) - 1) <= SUM_TOLERANCE and min(values) >= 0:
                 return answer.copy()
-        probs = probabilities(answer, "the prediction")
-        if probs.shape != self._shape:
-            raise ValueError(
-                f"the prediction must have shape {self._shape}, one probability for each action, "
-                f"not {probs.shape}"
-            )
-        return probs
+        return _shaped(answer, "the prediction", self._shape)
 
     def act(self, state: State, rng: np.random.Generator) -> int:
-        self.predict(state)
+        prediction = self.predict(state)
         view, seat = self.sensor.view(state), self.sensor.seat
         assert seat is not None and view.own_legal is not None
         if np.count_nonzero(view.own_legal) == 1:
             return int(view.own_legal.argmax())
+        if self.responder:
+            reading = Reading(
+                restrict(prediction, view.legal), self.estimate, self.policy, self.hypotheses
+            )
+            with blaming(f"{self._responder_name}, at move {self._moves + 1}"):
+                answer = self.responder.respond(view, reading)
+                probs = _shaped(answer, "the response", view.own_legal.shape)
+            thresholds = restrict(probs, view.own_legal).cumsum()
+            return int(thresholds.searchsorted(rng.random() * thresholds[-1], "right"))
         answer, names = self._ask("act", view), self.sensor.game.actions[seat]
         try:
             action = position(answer, names, "action")
@@ -112,7 +152,11 @@ class Lookout:
         self, before: State, joint: Joint, after: State, terminated: bool, truncated: bool
     ) -> None:
         self.predict(before)
-        self._ask("observe", self.sensor.step(before, joint, after, terminated, truncated))
+        step = self.sensor.step(before, joint, after, terminated, truncated)
+        self._ask("observe", step)
+        if self.responder:
+            with blaming(self._responder_name):
+                self.responder.observe(step)
         self._prediction = None
         self._moves += 1
 
@@ -123,6 +167,29 @@ class Lookout:
         if fault := self._fault(answer):
             raise PluginError(f"{self._doing('estimate')}: {fault}")
         return answer  # type: ignore[no-any-return]
+
+    def policy(self) -> Floats | None:
+        if (answer := self._ask("policy")) is None:
+            return None
+        with blaming(self._doing("policy")):
+            return self._policies(answer, ())
+
+    def hypotheses(self) -> tuple[Floats, Floats] | None:
+        if (answer := self._ask("hypotheses")) is None:
+            return None
+        with blaming(self._doing("hypotheses")):
+            chances, policies = answer
+            weights = probabilities(chances, "the chances").ravel()
+            return weights, self._policies(policies, weights.shape)
+
+    def _policies(self, answer: Any, leading: tuple[int, ...]) -> Floats:
+        """Check policies over the tables; rows are renormalised, so terminal ones may be 0."""
+        tables = self.sensor.game.tables
+        allowed = tables.legal[self.sensor.actor] | tables.terminal[:, None]
+        table, shape = finite(answer, "the policy"), (*leading, *allowed.shape)
+        if table.shape != shape or table.min() < 0:
+            raise ValueError(f"the policy must hold probabilities in shape {shape}")
+        return restrict(table, allowed)
 
     def _fault(self, estimate: object) -> str | None:
         game = self.sensor.game

@@ -44,7 +44,8 @@ class Match:
             else:
                 actor = game.seat(seat.watches)
                 sensor = Sensor(dynamics, actor, player)
-                lookout = Lookout(seat.observer, sensor, seats[actor].published, seed, mind)
+                prior = seats[actor].published
+                lookout = Lookout(seat.observer, sensor, prior, seed, mind, seat.responder)
                 self._players.append(lookout)
                 truth["policy"] = lookout.name
             truth["policy"] = scenario.as_typed(truth["policy"])

@@ -114,6 +114,13 @@ class Observer(ABC):
         """
         return None
 
+    def hypotheses(self) -> tuple[ArrayLike, ArrayLike] | None:
+        """Return the chances (K,) of rival accounts of the actor, and their policies (K, S, A).
+
+        A responder can then seek out the states in which they disagree.
+        """
+        return None
+
     def act(self, view: View) -> int | str:
-        """Choose the observer's own move, if it has a seat."""
-        raise NotImplementedError("an observer needs an act method to take a seat")
+        """Choose the observer's own move, if it has a seat. Without this, a responder does."""
+        raise NotImplementedError("this observer has no act method; give it a responder")

@@ -1,4 +1,4 @@
-"""Makes games, policies and observers from names, classes or instances."""
+"""Makes games, policies, observers and responders from names, classes or instances."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from ..model.mdp import MDP
 from ..model.policy import Policy
 from . import registry
 from .observer import Observer
+from .responder import Responder
 
 
 def make(game: str | Game | type[Game] | MDP, /, **parameters: Any) -> Game:
@@ -27,4 +28,9 @@ def make_policy(policy: str | Policy | type[Policy]) -> Policy:
 
 def make_observer(observer: str | Observer | type[Observer]) -> Observer:
     made: Observer = registry.build("observer", Observer, observer)
+    return made
+
+
+def make_responder(responder: str | Responder | type[Responder]) -> Responder:
+    made: Responder = registry.build("responder", Responder, responder)
     return made

@@ -21,7 +21,7 @@ VERSION = 1
 DEFAULT = "goals"
 MAX_FILE_BYTES = 32_000_000
 RANGES: dict[str, Any] = {"normal": Normal, "log_normal": LogNormal, "uniform": Uniform}
-SEAT_KEYS = ("observer", "watches")
+SEAT_KEYS = ("observer", "watches", "responder")
 
 Table = dict[str, Any]
 Question = Literal["action", "desire", "goal", "belief", "level", "rationality", "discount"]
@@ -35,6 +35,7 @@ class Seat(NamedTuple):
     drawn: Prior
     observer: str | None = None
     watches: str | None = None
+    responder: str | None = None
 
 
 class Scenario(BaseModel):
@@ -105,10 +106,10 @@ class Scenario(BaseModel):
             published = (_prior(tables) if tables else game.prior(number)).on(game, number)
         with blaming(f"{self.name}, [seats.{player}]"):
             tables = self.located(self.seats.get(player)) or [{}]
-            observer, watches = (tables[0].pop(key, None) for key in SEAT_KEYS)
-            if observer is not None:
-                watches = _watched(game, player, watches)
-                return Seat(published, _prior(tables).on(game, number), observer, watches)
+            observer, watches, responder = (tables[0].pop(key, None) for key in SEAT_KEYS)
+            if observer is not None or responder is not None:
+                drawn, watches = _prior(tables).on(game, number), _watched(game, player, watches)
+                return Seat(published, drawn, observer or "auto", watches, responder)
             if watches is not None:
                 raise ValueError("only a seat with an observer takes `watches`")
             own = [

@@ -12,19 +12,23 @@ from ..model.dynamics import Dynamics, Joint
 from ..model.estimate import Estimate
 from ..model.game import Game, State
 from ..model.mdp import MDP
+from ..model.mind import Mind, Minds
 from ..model.prior import Prior
+from . import seeds
 from .lookout import Lookout
 from .observer import Observer
 from .plugins import make
+from .responder import Responder
 from .sensor import Sensor
 
 
 class Watcher:
     """Follows a game from the moves that it is told. A call that is refused changes nothing."""
 
-    def __init__(self, dynamics: Dynamics, lookout: Lookout) -> None:
+    def __init__(self, dynamics: Dynamics, lookout: Lookout, seed: int = 0) -> None:
         self.game, self.observer = dynamics.game, lookout.observer
         self._dynamics, self._lookout = dynamics, lookout
+        self._rng = seeds.stream(seed, "moves")
         self._state: State | None = None
         self._numbers: list[dict[Any, int]] = [
             {key: number for number, name in enumerate(names) for key in (number, name)}
@@ -52,6 +56,12 @@ class Watcher:
         """Return the probability of each of the actor's actions; illegal ones get 0."""
         state = self._current()
         return restrict(self._lookout.predict(state), self._lookout.sensor.view(state).legal)
+
+    def act(self) -> int:
+        """Choose a move for the observer's seat. It is played only when you pass it to `step`."""
+        if self._lookout.sensor.seat is None:
+            raise ValueError('only a seated observer can act, as in watch(..., seat="player_1")')
+        return self._lookout.act(self._current(), self._rng)
 
     def step(self, actions: Any, next_state: Any = None, truncated: bool = False) -> None:
         """Reveal one move.
@@ -120,18 +130,34 @@ def watch(
     *,
     prior: Prior | None = None,
     sensor: str = "public",
+    seat: str | int | None = None,
+    responder: str | Responder | type[Responder] | None = None,
+    mind: Mind | None = None,
 ) -> Watcher:
     """Set an observer to watch one actor, online, in a game whose moves you supply.
 
     Args:
         prior: over the actor's mind; by default the game's own.
         sensor: "public", or "states" to keep the actions from the observer.
+        seat: the observer's own player, for whom `act` then chooses moves.
+        responder: how it chooses; by default its own `act`, or else "best_response".
+        mind: what that player wants; by default the game's payoff.
     """
     dynamics = Dynamics(make(game))
     player = dynamics.game.seat(actor)
     if not isinstance(prior, Prior | None):
         raise ValueError(f"prior must be a ta.Prior, not {type(prior).__name__}")
     published = (prior or dynamics.game.prior(player)).on(dynamics.game, player)
-    return Watcher(
-        dynamics, Lookout(observer, Sensor(dynamics, player, kind=sensor), published, seed)
-    )
+    own = None if seat is None else dynamics.game.seat(seat)
+    if own is None:
+        if responder is not None or mind is not None:
+            raise ValueError('a responder or a mind needs a seat, as in seat="player_1"')
+    elif own == player:
+        raise ValueError(f"the observer cannot sit in the seat of its actor, {actor}; change one")
+    elif isinstance(mind, Mind | None):
+        mind = mind or Mind()
+        Minds(dynamics.game, own, [mind])
+    else:
+        raise ValueError(f"mind must be a ta.Mind, not {type(mind).__name__}")
+    viewpoint = Sensor(dynamics, player, own, sensor)
+    return Watcher(dynamics, Lookout(observer, viewpoint, published, seed, mind, responder), seed)

@@ -26,6 +26,7 @@ class Kind(StrEnum):
     scenarios = "scenarios"
     observers = "observers"
     actors = "actors"
+    responders = "responders"
     methods = "methods"
     suites = "suites"
 
