@@ -134,6 +134,11 @@ def test_check_finds_impure_plug_ins(folder, source, message):
     assert result.exit_code == 1 and message in result.stdout
 
 
+def test_users_text_stays_text_in_the_terminal(folder):
+    (folder / "s.toml").write_text('title = "[bold]x \\u001b[2J :cat:"\ngame = "goals"')
+    assert tomarena("run", "s.toml").stdout.startswith("[bold]x  [2J :cat:")
+
+
 def test_a_package_adds_names_through_entry_points(folder):
     (folder / "extra.py").write_text(FREQUENCY)
     (info := folder / "extra-1.dist-info").mkdir()

@@ -93,13 +93,13 @@ def _cause(error: Exception) -> str:
 
 def _header(path: str | Path, line: bytes) -> Header:
     try:
-        data = json.loads(line)
+        data = json.loads(line, parse_constant=_refuse_constant)
     except (ValueError, RecursionError):
         data = None
     if not isinstance(data, dict) or data.get("format") != Header.format:
         raise ValueError(f"{path} is not a tomarena record; `tomarena run --out FILE` writes one")
     if data.get("version") != VERSION:
-        raise ValueError(f"{path} has version {data.get('version')}; this tomarena reads {VERSION}")
+        raise ValueError(f"{path} has version {data.get('version')!r}; this tomarena reads {VERSION}")
     try:
         header = HEADER.validate_python(data)
         seats = range(len(header.players))

@@ -1,5 +1,7 @@
 """A user's mistake gets one message and a non-zero exit. Only our own faults show a traceback."""
 
+import io
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -10,12 +12,19 @@ import typer
 from ..arena.blame import blame, users_line
 
 
+def plain(text: str) -> str:
+    """Keep text from a file from acting on the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
 def tell(message: str) -> None:
-    print(f"tomarena: {message}", file=sys.stderr)
+    print(f"tomarena: {plain(message)}", file=sys.stderr)
 
 
 @contextmanager
 def explained() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     # Being told to stop unwinds like Ctrl-C, so that half-written files are cleared away.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -9,6 +9,7 @@ from rich.table import Column, Table
 
 from ..arena.record import Header
 from ..scoring.scores import Scorecard
+from .errors import plain
 
 SCORES = {
     "log_loss": "log loss (nats a move)",
@@ -23,21 +24,23 @@ def print_results(card: Scorecard) -> None:
     header, results = card.header, card.results()
     console = Console(markup=False, highlight=False, emoji=False)
     ending = "" if card.finished else ", unfinished"
-    console.print(f"{header.title} (seed {header.seed}, {card.moves:,} moves{ending})")
+    console.print(f"{plain(header.title)} (seed {header.seed}, {card.moves:,} moves{ending})")
     for player, truth in zip(header.players, header.truths, strict=True):
         about = [result for result in results if result["actor"] == player]
         if not about:
             continue
         columns = [dict(_true(header, truth)), *(dict(_inferred(header, r)) for r in about)]
         names = (player, "truth", *(result["name"] for result in about))
-        table = Table(*(Column(name, overflow="fold") for name in names), box=box.SIMPLE_HEAD)
+        table = Table(
+            *(Column(plain(name), overflow="fold") for name in names), box=box.SIMPLE_HEAD
+        )
         rows = dict.fromkeys(row for column in columns for row in column)
         for row in sorted(rows, key=lambda row: row in SCORES.values()):
-            table.add_row(row, *(column.get(row, "") for column in columns))
+            table.add_row(plain(row), *(plain(column.get(row, "")) for column in columns))
         console.print(table)
         for result in about:
             for note in result["estimate"].get("notes", ()):
-                console.print(f"{result['name']}: {note}")
+                console.print(plain(f"{result['name']}: {note}"))
 
 
 def _true(header: Header, truth: Any) -> Iterator[tuple[str, str]]:
