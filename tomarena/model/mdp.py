@@ -46,6 +46,7 @@ class MDP:
                 f"transitions, not {self.features.shape}"
             )
         self.n_features: int = self.features.shape[-1]
+        self.feature_size = float(max(self.features.max(), -self.features.min()))
 
         allowed = _mask(legal, "legal", (n, self.n_actions), default=True)
         allowed[_mask(terminal, "terminal", (n,), default=False)] = False
@@ -53,6 +54,19 @@ class MDP:
         self.terminal: Bools = frozen(~np.asarray(allowed.any(1)))
         self.transitions = _stochastic(matrix, allowed)
         self.start = frozen(self._start(start))
+
+    @property
+    def move_features(self) -> Floats:
+        """The features as (S, A, d), or as (S, 1, d) if they do not depend on the action."""
+        return frozen(self.features.reshape(self.n_states, -1, self.n_features))
+
+    def paid(self, policy: Floats) -> Floats:
+        """Return the features (S, d) that one step of a policy (S, A) is expected to be paid."""
+        return np.einsum("sa,sad->sd", policy, self.move_features)  # type: ignore[no-any-return]
+
+    def ahead(self, values: Floats) -> Floats:
+        """Return each move's expectation (S, A, ...) of the next state's values (S, ...)."""
+        return (self.transitions @ values).reshape(*self.legal.shape, *values.shape[1:])
 
     def _start(self, start: ArrayLike | None) -> Floats:
         if start is None:

@@ -1,0 +1,509 @@
+"""The compiled solvers: policy evaluation, Bellman sweeps, and Newton's method over the two.
+
+They share a file because Numba's cache does not follow calls into another. States are numbered as
+in the `Layout`, except in the tables that the public kernels read and write.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..model.arrays import Bools, Floats
+from ..model.compiled import kernel
+from .lanes import (
+    Block,
+    Number,
+    Vector,
+    absolute,
+    columns,
+    empty,
+    exp,
+    if_less,
+    largest,
+    log,
+    maximum,
+    minimum,
+)
+from .layout import Indices, Layout
+
+ROUNDING = 2.0**-49  # the noise in one backup, relative to the numbers in it
+NEARLY_ONE = 1 - 2.0**-44  # stands for discount 1 in linear systems, which could be singular
+MAX_SWEEPS = 2000
+
+# Numba tests each signed index for a negative value, which doubles the cost of a sparse product.
+_index: Any = np.uint64
+# Inner kernels count no references, so they must not allocate, nor return an array to a public
+# kernel. Python cannot call them.
+_INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+_inner = kernel(fastmath={"contract"}, **_INNER)
+_summing = kernel(fastmath={"contract", "reassoc", "nsz"}, **_INNER)
+_public = kernel(fastmath={"contract"}, no_cfunc_wrapper=True)
+
+
+class Links(NamedTuple):
+    """A sparse matrix, entry by entry."""
+
+    sources: Indices
+    targets: Indices
+    weights: Vector
+
+
+@_inner
+def _part(links: Links, start: int, stop: int) -> Links:
+    return Links(links.sources[start:stop], links.targets[start:stop], links.weights[start:stop])
+
+
+@_inner
+def _extremes(vector: Vector) -> tuple[Number, Number]:
+    low = high = vector[0]
+    for s in range(len(vector)):
+        low, high = minimum(low, vector[s]), maximum(high, vector[s])
+    return low, high
+
+
+@_inner
+def _size(vector: Vector) -> Number:
+    size = 0.0
+    for s in range(len(vector)):
+        size = maximum(size, absolute(vector[s]))
+    return size
+
+
+@_inner
+def _load(vector: Vector, table: Floats, first: int, order: Indices) -> None:
+    """Fill the lanes from a table's rows, from `first` on; spare lanes repeat the last row."""
+    lanes = columns(vector)
+    for s in range(len(order)):
+        for k in range(lanes.shape[1]):
+            lanes[s, k] = table[min(first + k, len(table) - 1), order[s]]
+
+
+@_inner
+def _store(vector: Vector, table: Floats, first: int, order: Indices) -> None:
+    """Undo `_load`, for a table with a last axis, of actions or of length 1."""
+    lanes, depth = columns(vector), table.shape[2]
+    for s in range(len(order)):
+        for k in range(min(lanes.shape[1], len(table) - first)):
+            for a in range(depth):
+                table[_index(first + k), order[s], a] = lanes[_index(s * depth + a), k]
+
+
+# Policy evaluation
+
+
+@_inner
+def _weigh(layout: Layout, policy: Vector, discount: float, weights: Vector, boost: Vector) -> None:
+    starts, links, chances, stay = layout.starts, layout.links, layout.chances, layout.stay
+    n_actions, discount = len(stay) // len(boost), min(discount, NEARLY_ONE)
+    for link in range(len(weights)):
+        weights[link] = 0.0
+    for s in range(len(boost)):
+        rows = range(_index(s * n_actions), _index((s + 1) * n_actions))
+        staying = 0.0
+        for row in rows:
+            staying += policy[row] * stay[row]
+        boost[s] = 1.0 / (1.0 - discount * staying)
+        for row in rows:
+            share = discount * boost[s] * policy[row]
+            entry, end = _index(starts[row]), _index(starts[row + _index(1)])
+            while entry < end:
+                weights[links[entry]] += share * chances[entry]
+                entry += _index(1)
+
+
+@_public
+def weigh(layout: Layout, policy: Floats, discount: float) -> tuple[Floats, Floats]:
+    """Return the links' weights and a boost: I - discount * P is (I - links) / boost, by rows."""
+    weights, boost = np.empty(len(layout.sources) + 1), np.empty(len(layout.order))
+    _weigh(layout, policy, discount, weights, boost)
+    return weights[:-1], boost
+
+
+@_inner
+def _add_product(links: Links, x: Vector, out: Vector) -> None:
+    """Add links @ x to out. If x is out and the links are a triangle, this inverts I - links."""
+    sources, targets, weights = links
+    for link in range(len(sources)):
+        out[sources[link]] += weights[link] * x[targets[link]]
+
+
+@_summing
+def _precondition(first: Links, second: Links, x: Vector, step: Vector, out: Vector) -> None:
+    """With step = x on entry, leave (I - second)^-1 x there; `out + step` is Eisenstat's product."""
+    _add_product(second, step, step)
+    for s in range(len(x)):
+        out[s] = x[s] - step[s]
+    _add_product(first, out, out)
+
+
+@_summing
+def _correct(x: Vector, first: Links, second: Links, r: Vector, shrink: Number, work: Any) -> bool:
+    """Add to x the solution of (I - first - second) step = (I - first) r, and destroy r.
+
+    This is van der Vorst's BiCGSTAB, preconditioned by symmetric Gauss-Seidel. It aims to shrink
+    the residual by `shrink`, drops a step that made it grow, and returns False if it stalled.
+    """
+    step, p, v, t, u, shadow = work
+    n = len(x)
+    size = rho = 0.0
+    for s in range(n):
+        step[s], p[s], t[s] = 0.0, r[s], r[s]
+        size += r[s] * r[s]
+        rho += shadow[s] * r[s]
+    initial, goal = size, size * shrink * shrink
+    for _ in range(40 + int(n**0.5)):  # about the price of factorising a planar problem
+        active = if_less(goal, size, 1.0, 0.0)
+        _precondition(first, second, p, t, v)
+        slope = size = 0.0
+        for s in range(n):
+            v[s] += t[s]
+            slope += shadow[s] * v[s]
+        alpha = if_less(0.0, active * absolute(slope), rho / slope, 0.0)
+        for s in range(n):
+            step[s] += alpha * t[s]
+            t[s] = r[s] = r[s] - alpha * v[s]
+            size += r[s] * r[s]
+        if not largest(if_less(goal, size, 1.0, 0.0)):
+            break
+
+        _precondition(first, second, r, t, u)
+        along = length = size = rho = 0.0
+        for s in range(n):
+            u[s] += t[s]
+            along += u[s] * r[s]
+            length += u[s] * u[s]
+        omega = if_less(0.0, active * length, along / length, 0.0)
+        for s in range(n):
+            step[s] += omega * t[s]
+            r[s] -= omega * u[s]
+            size += r[s] * r[s]
+            rho += shadow[s] * r[s]
+        if not largest(if_less(goal, size, 1.0, 0.0)):
+            break
+        beta = if_less(0.0, absolute(slope * omega), rho / (slope * omega), 0.0)
+        for s in range(n):
+            t[s] = p[s] = r[s] + beta * (p[s] - omega * v[s])
+
+    for s in range(n):
+        x[s] += if_less(size, initial, step[s], 0.0)
+    return not largest(if_less(size, maximum(goal, 0.01 * initial) + 1e-300, 0.0, 1.0))
+
+
+@kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _workspace(n: int, block: Block) -> Any:
+    # An irregular shadow residual; the usual one, the residual itself, breaks down when sparse.
+    shadow = np.empty(n)
+    for s in range(n):
+        shadow[s] = 0.5 + (s * s * 2654435761 & 0xFFFFFFFF) / 2**32
+    step, p, v = empty(n, block), empty(n, block), empty(n, block)
+    return step, p, v, empty(n, block), empty(n, block), shadow
+
+
+@_inner
+def _refine(
+    x: Vector, links: Links, split: int, b: Vector, tol: float, r: Vector, work: Any
+) -> bool:
+    """Correct x until its true residual, which BiCGSTAB's own can drift from, is small."""
+    first, second = _part(links, 0, split), _part(links, split, len(links.sources))
+    noise = ROUNDING
+    for attempt in range(9):
+        for s in range(len(x)):
+            r[s] = b[s] - x[s]
+        _add_product(links, x, r)
+        size, goal = _size(r), maximum(tol * _size(b), noise * _size(x))
+        if largest(size - goal) <= 0:
+            return True
+        _add_product(first, r, r)
+        shrink = maximum(0.3 * goal / size, ROUNDING)
+        if not _correct(x, first, second, r, shrink, work) and attempt:
+            break
+        noise *= 2
+    return False
+
+
+@_public
+def solve_chain(
+    links: Links, split: int, order: Indices, right: Floats, out: Floats, tol: float, block: Block
+) -> bool:
+    """Solve (I - links) x = each row of `right`, from the guess in `out`; False if that stalls."""
+    n = len(order)
+    x, b, r, work = empty(n, block), empty(n, block), empty(n, block), _workspace(n, block)
+    for row in range(0, len(right), len(block)):
+        _load(x, out, row, order)
+        _load(b, right, row, order)
+        if not _refine(x, links, split, b, tol, r, work):
+            return False
+        _store(x, out[:, :, None], row, order)
+    return True
+
+
+# Bellman sweeps
+
+
+@_inner
+def _reward(layout: Layout, features: Floats, weights: Vector, reward: Vector, top: Vector) -> None:
+    """Write each move's reward, and in `top` what each state's best move pays."""
+    order, legal, n_actions = layout.order, layout.legal, len(reward) // len(top)
+    for s in range(len(top)):
+        paid, best, moves = 0.0, -np.inf, 0
+        for a in range(n_actions):
+            if a < features.shape[1]:
+                paid = 0.0
+                for j in range(features.shape[2]):
+                    paid += features[order[s], a, j] * weights[j]
+            row = _index(s * n_actions + a)
+            reward[row] = paid if legal[row] else -np.inf
+            best = maximum(best, reward[row])
+            moves += legal[row]
+        if not moves:  # A terminal state gets one move, which pays nothing and leads nowhere.
+            reward[s * n_actions] = best = 0.0
+        top[s] = best
+
+
+@kernel(fastmath={"contract"}, forceinline=True, **_INNER)
+def _ahead(layout: Layout, row: int, values: Vector) -> Number:
+    """Return the expected value of the state after a move."""
+    entry, end, total = _index(layout.starts[row]), _index(layout.starts[row + _index(1)]), 0.0
+    while entry < end:
+        total += layout.chances[entry] * values[layout.successors[entry]]
+        entry += _index(1)
+    return total
+
+
+@_inner
+def _sweep(
+    layout: Layout,
+    reward: Vector,
+    discount: float,
+    soft: bool,
+    direction: int,
+    values: Vector,
+    change: Vector,
+    moves: Vector,
+) -> None:
+    """Back up each state into `change`. Leave in `moves` the policy if soft, and Q if not.
+
+    Direction 0 leaves `values` alone. Directions 1 and -1 update them on the way (Gauss-Seidel),
+    with the chance of staying put solved out.
+    """
+    n, stay = len(values), layout.stay
+    n_actions = len(stay) // n
+    for i in range(n):
+        s = n - 1 - i if direction < 0 else i
+        rows = range(_index(s * n_actions), _index((s + 1) * n_actions))
+        top, staying = -np.inf, 0.0
+        for row in rows:
+            moves[row] = q = reward[row] + discount * _ahead(layout, row, values)
+            top, staying = maximum(top, q), if_less(top, q, stay[row], staying)
+        if soft:
+            total = staying = 0.0
+            for row in rows:
+                moves[row] = odds = exp(moves[row] - top)
+                total, staying = total + odds, staying + odds * stay[row]
+            share = 1.0 / total
+            for row in rows:
+                moves[row] *= share
+            top, staying = top + log(total), staying * share
+        gain = top - values[_index(s)]
+        if direction:
+            gain /= 1.0 - min(discount, NEARLY_ONE) * staying
+            values[_index(s)] += gain
+        change[_index(s)] = gain
+
+
+@_inner
+def _greedy_sweep(
+    layout: Layout,
+    reward: Vector,
+    discount: float,
+    direction: int,
+    values: Vector,
+    change: Vector,
+    chain: Links,
+) -> tuple[Links, Links]:
+    """Sweep for one hard mind, and return the links of its best moves alone, as two triangles."""
+    n, (sources, targets, weights) = len(values), chain
+    n_actions, damping = len(reward) // n, min(discount, NEARLY_ONE)
+    front, back = _index(0), _index(len(sources) - 1)
+    for i in range(n):
+        s = n - 1 - i if direction < 0 else i
+        top, best = -np.inf, _index(0)
+        for row in range(_index(s * n_actions), _index((s + 1) * n_actions)):
+            q = largest(reward[row] + discount * _ahead(layout, row, values))
+            top, best = maximum(top, q), row if q > top else best
+        boost = 1.0 / (1.0 - damping * layout.stay[best])
+        change[_index(s)] = gain = (top - values[_index(s)]) * boost
+        values[_index(s)] += gain
+        entry, end = _index(layout.starts[best]), _index(layout.starts[best + _index(1)])
+        while entry < end:
+            # Writing at both ends, and keeping at most one, avoids an unpredictable branch.
+            sources[front] = sources[back] = s
+            targets[front] = targets[back] = target = layout.successors[entry]
+            weights[front] = weights[back] = damping * boost * layout.chances[entry]
+            front += _index((target - s) * direction < 0)
+            back -= _index((target - s) * direction > 0)
+            entry += _index(1)
+    return _part(chain, 0, np.int64(front)), _part(chain, np.int64(back) + 1, len(sources))
+
+
+@_inner
+def _choose(moves: Vector, n_actions: int, rationality: Number, tie: Number) -> None:
+    """Turn Q into a policy: Boltzmann, or at infinite rationality an equal share for each tie."""
+    graded = largest(if_less(rationality, np.inf, 1.0, 0.0)) > 0
+    for s in range(len(moves) // n_actions):
+        rows = range(_index(s * n_actions), _index((s + 1) * n_actions))
+        top, total = -np.inf, 0.0
+        for row in rows:
+            top = maximum(top, moves[row])
+        for row in rows:
+            odds = if_less(moves[row], top - tie, 0.0, 1.0)
+            if graded:
+                odds = if_less(rationality, np.inf, exp(rationality * (moves[row] - top)), odds)
+            moves[row] = odds
+            total += odds
+        share = 1.0 / total
+        for row in rows:
+            moves[row] *= share
+
+
+# Planning
+
+
+@_inner
+def _converge(
+    layout: Layout,
+    reward: Vector,
+    discount: float,
+    soft: bool,
+    tol: Number,
+    scale: Number,
+    values: Vector,
+    change: Vector,
+    moves: Vector,
+    chain: Links,
+    work: Any,
+) -> bool:
+    """Bring the values within `tol` of the fixed point; False if that stalls.
+
+    Only a plain backup can end the search: the error is at most the span of its changes, times
+    discount / (1 - discount). Lanes make sweeps so cheap that they first repeat backups (enough if
+    the states mix fast), then Gauss-Seidel sweeps, for as long as each keeps pace. One mind goes
+    straight to Newton's method: a sweep, then an inexact evaluation of the sweep's policy.
+    """
+    n, n_links, old = len(values), len(layout.sources), work[1]
+    mixing = columns(values).shape[1] > 1
+    sweeping, checking, greedy = mixing and not soft, mixing, not (mixing or soft)
+    direction, pace, slack, last = -1, np.inf, 1.0, 0.0
+    noise = goal = tol
+    for sweep in range(MAX_SWEEPS):
+        if checking or sweep % 8 == 0 or not sweeping:
+            noise = slack * ROUNDING * (scale + _size(values))
+            goal = maximum(tol * (1 - discount), noise) + 1e-300
+        if checking:
+            _sweep(layout, reward, discount, soft, np.int64(0), values, change, moves)
+            low, high = _extremes(change)
+            drift = maximum(low, 0.0) + minimum(high, 0.0)
+            drift *= discount / (1 - min(discount, NEARLY_ONE))
+            for s in range(n):
+                values[s] += change[s] + drift
+            excess = largest((high - low) / goal)
+            if excess <= 1:
+                return True
+            if largest((high - low) / noise) < 16:
+                slack *= 2  # long rows and cancellation make more noise than usual
+            checking = mixing = mixing and excess < pace
+            pace = min(pace * 0.8, excess * 1.2) if mixing else np.inf
+            continue
+
+        direction = -direction
+        if greedy:
+            first, second = _greedy_sweep(
+                layout, reward, discount, direction, values, change, chain
+            )
+        else:
+            _sweep(layout, reward, discount, soft, direction, values, change, moves)
+            first, second = _part(chain, 0, layout.split), _part(chain, layout.split, n_links)
+            if direction < 0:
+                first, second = second, first
+        size = _size(change) / goal
+        excess = largest(size)
+        sweeping = sweeping and excess < pace
+        pace = min(pace * 0.92, excess * 3)
+        checking = excess <= 1
+        if checking or sweeping:
+            continue
+
+        if not greedy:
+            if not soft:
+                _choose(moves, len(moves) // n, scale + np.inf, scale * 0.0)
+            _weigh(layout, moves, discount, chain.weights, old)
+        # Solve more exactly as the policy settles (Eisenstat and Walker), but no more than needed.
+        shrink = minimum(0.1, size * size / (last * last))
+        checking, last = largest(shrink * size) <= 1, size
+        for s in range(n):
+            values[s] -= change[s]
+        if not _correct(values, first, second, change, maximum(shrink, 0.3 / size), work):
+            break
+    return False
+
+
+@_public
+def solve(
+    layout: Layout,
+    features: Floats,
+    discount: float,
+    soft: bool,
+    stationary: bool,
+    warm: bool,
+    block: Block,
+    minds: Floats,
+    out_values: Floats,
+    out_policy: Floats,
+    solved: Bools,
+) -> None:
+    """Plan for each mind: a row of weights, then tolerance and (for hard choices) rationality.
+
+    Features are (S, A or 1, d), values (K, T, S) and policies (K, T, S, A). If `warm`, the last
+    values hold a guess, or for a finite horizon the values that follow it.
+    """
+    order, (_, n_times, n, n_actions), d = layout.order, out_policy.shape, features.shape[2]
+    values, change, mind = empty(n, block), empty(n, block), empty(d + 2, block)
+    reward, moves = empty(n * n_actions, block), empty(n * n_actions, block)
+    work, fields = _workspace(n, block), np.empty(d + 2, np.uint32)
+    for j in range(d + 2):
+        fields[j] = j
+    chain = Links(layout.sources, layout.targets, empty(len(layout.sources) + 2, block))
+    if len(block) == 1 and not soft:
+        room = len(chain.weights)
+        chain = Links(np.empty(room, np.uint32), np.empty(room, np.uint32), chain.weights)
+
+    for first in range(0, len(minds), len(block)):
+        _load(mind, minds, first, fields)
+        _reward(layout, features, mind, reward, change)
+        tol, rationality, scale = mind[d], mind[d + 1], _size(change) + 1.0 * soft
+        if warm:
+            _load(values, out_values[:, -1], first, order)
+        else:  # From below, good news spreads through a whole sweep at once.
+            floor = _extremes(change)[0] * (1 / (1 - discount) if stationary else 0.0)
+            for s in range(n):
+                values[s] = floor
+        for t in range(n_times - 1, -1, -1):
+            done = True
+            if stationary:
+                done = _converge(
+                    layout, reward, discount, soft, tol, scale, values, change, moves, chain, work
+                )
+            else:
+                _sweep(layout, reward, discount, soft, np.int64(0), values, change, moves)
+                for s in range(n):
+                    values[s] += change[s]
+            if not soft:
+                tie = maximum(tol, 64 * ROUNDING * _size(values))
+                _choose(moves, n_actions, rationality, tie)
+            for s in range(n):
+                if not layout.legal[_index(s * n_actions)]:
+                    moves[_index(s * n_actions)] = 0.0
+            _store(values, out_values[:, t, :, None], first, order)
+            _store(moves, out_policy[:, t], first, order)
+            for k in range(first, min(first + len(block), len(minds))):
+                solved[k] = done

@@ -1,0 +1,133 @@
+"""An MDP's transitions, rearranged once for the kernels."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..model.arrays import Bools, Floats
+from ..model.compiled import kernel
+from ..model.mdp import MDP
+
+# Unsigned, so that Numba skips its test for negative indices.
+Indices = NDArray[np.uint32]
+Derived = TypeVar("Derived")
+
+
+class Layout(NamedTuple):
+    """Transitions with the states renumbered breadth first.
+
+    In that order a path through a maze climbs once and descends once, so a sweep in each direction
+    carries a value all the way; and on a grid, neighbours in memory do not wait for each other.
+
+    A link joins two distinct states, whatever the action. Links to earlier states come first, by
+    rising source, then links to later states, by falling source. So one pass over either half
+    solves a triangular system.
+    """
+
+    order: Indices  # (S,) the MDP's number for each state
+    legal: Bools  # (S * A,)
+    stay: Floats  # (S * A,) the chance of not moving
+    starts: Indices  # (S * A + 1,) where each row's entries start
+    successors: Indices  # for each entry
+    chances: Floats  # for each entry
+    links: Indices  # for each entry; one past the last link if it does not move
+    sources: Indices  # for each link
+    targets: Indices  # for each link
+    split: int  # the number of links to earlier states
+
+
+def once_per_mdp(derive: Callable[[MDP], Derived]) -> Callable[[MDP], Derived]:
+    """Remember a result for as long as its MDP lives."""
+    known: WeakKeyDictionary[MDP, Derived] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def remembered(mdp: MDP) -> Derived:
+        if mdp not in known:
+            known[mdp] = derive(mdp)
+        return known[mdp]
+
+    return remembered
+
+
+@once_per_mdp
+def layout_of(mdp: MDP) -> Layout:
+    matrix = mdp.transitions
+    starts, successors = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
+    order = _breadth_first(starts, successors, mdp.n_actions)
+    stay, starts, successors, chances = _renumber(order, starts, successors, matrix.data)
+    legal, links = mdp.legal.take(order, 0).ravel(), _links(starts, successors, mdp.n_actions)
+    return Layout(order, legal, stay, starts, successors, chances, *links)
+
+
+@kernel(no_cfunc_wrapper=True)
+def _breadth_first(starts: Indices, successors: Indices, n_actions: int) -> Indices:
+    n = (len(starts) - 1) // n_actions
+    order, seen = np.empty(n, np.uint32), np.zeros(n, np.bool_)
+    root = queued = 0
+    for done in range(n):
+        if done == queued:
+            while seen[root]:
+                root += 1
+            order[queued], seen[root] = root, True
+            queued += 1
+        row = order[done] * n_actions
+        for entry in range(starts[row], starts[row + n_actions]):
+            if not seen[successors[entry]]:
+                order[queued], seen[successors[entry]] = successors[entry], True
+                queued += 1
+    return order
+
+
+@kernel(no_cfunc_wrapper=True)
+def _renumber(
+    order: Indices, starts: Indices, successors: Indices, chances: Floats
+) -> tuple[Floats, Indices, Indices, Floats]:
+    rank, n_actions = np.empty(len(order), np.uint32), (len(starts) - 1) // len(order)
+    for s in range(len(order)):
+        rank[order[s]] = s
+    stay, new_starts = np.zeros(len(starts) - 1), np.zeros(len(starts), np.uint32)
+    new_successors, new_chances = np.empty(len(chances), np.uint32), np.empty(len(chances))
+    filled = 0
+    for s in range(len(order)):
+        for a in range(n_actions):
+            row = order[s] * n_actions + a
+            for entry in range(starts[row], starts[row + 1]):
+                new_successors[filled] = rank[successors[entry]]
+                new_chances[filled] = chances[entry]
+                if successors[entry] == order[s]:
+                    stay[s * n_actions + a] = chances[entry]
+                filled += 1
+            new_starts[s * n_actions + a + 1] = filled
+    return stay, new_starts, new_successors, new_chances
+
+
+@kernel(no_cfunc_wrapper=True)
+def _links(
+    starts: Indices, successors: Indices, n_actions: int
+) -> tuple[Indices, Indices, Indices, int]:
+    n, room = (len(starts) - 1) // n_actions, len(successors)
+    links = np.empty(room, np.uint32)
+    sources, targets = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    link_to, linked_from = np.empty(n, np.uint32), np.zeros(n, np.uint32)
+    front, back = 0, room
+    for s in range(n):
+        link_to[s], linked_from[s] = room, s + 1
+        for entry in range(starts[s * n_actions], starts[(s + 1) * n_actions]):
+            target = successors[entry]
+            if linked_from[target] != s + 1:
+                front, back = front + (target < s), back - (target > s)
+                link = front - 1 if target < s else back
+                sources[link], targets[link] = s, target
+                link_to[target], linked_from[target] = link, s + 1
+            links[entry] = link_to[target]
+
+    gap = back - front
+    for entry in range(room):
+        links[entry] -= gap * (links[entry] >= back)
+    for link in range(front, room - gap):
+        sources[link], targets[link] = sources[link + gap], targets[link + gap]
+    return links, sources[: room - gap], targets[: room - gap], front
