@@ -5,13 +5,13 @@ import pytest
 
 import tomarena as ta
 from tests import toys
-from tomarena.model import simulator
+from tomarena.model import lookup
 
 
 @pytest.fixture(autouse=True, params=["tables", "rules"])
 def route(request, monkeypatch):
     if request.param == "rules":
-        monkeypatch.setattr(simulator, "MAX_TABLE_ROWS", 0)
+        monkeypatch.setattr(lookup, "MAX_ROWS", 0)
 
 
 def test_moves_slip_as_often_as_the_rules_say():
@@ -52,3 +52,19 @@ def test_a_copy_plays_on_alike():
     for each in (first, second):
         each.step(np.ones(50, int))
     assert np.array_equal(first.states, second.states)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_lottery_is_drawn_by_its_chances(seed):
+    rng = np.random.default_rng(seed)
+    chances = (
+        rng.dirichlet(np.full(7, 0.4), (7, 2)) * (rng.random((7, 2, 7)) < 0.7) + np.eye(7)[0] / 9
+    )
+    chances /= chances.sum(2, keepdims=True)
+    copies = ta.Simulator(ta.make(ta.MDP(chances, np.eye(7))), 140_000, seed)
+    before, moves = copies.states[:, 0], rng.integers(2, size=140_000)
+    copies.step(moves)
+    counts = np.zeros(chances.shape)
+    np.add.at(counts, (before, moves, copies.states[:, 0]), 1)
+    assert not counts[chances == 0].any()
+    assert counts / counts.sum(2, keepdims=True) == pytest.approx(chances, abs=0.02)

@@ -1,18 +1,17 @@
 """Many copies of a game, stepped together."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import rules
 from .arrays import Bools, Floats, Ints, first
 from .checks import whole
-from .compiled import kernel
 from .game import Game
+from .lookup import Lookup
 
 MAX_COPIES = 100_000_000
-MAX_TABLE_ROWS = 2_000_000  # past this, building tables costs more than it is likely to save
 
 
 class Results(NamedTuple):
@@ -40,15 +39,14 @@ class Simulator:
             raise ValueError(f"every episode of {game.name} is over before it starts")
         self._openings, self._thresholds = openings[live], _thresholds(chances[live])
 
-        self._lookup = None
-        if not game.refusal and len(game.states()) * self._n_actions.prod() <= MAX_TABLE_ROWS:
-            self._lookup = _Lookup.of(game)
+        self._lookup = Lookup(game) if Lookup.suits(game) else None
+        if self._lookup:
             self._openings = game.tables.index(self._openings)
         self.reset()
 
     def reset(self) -> None:
         self._places = self._starts(self.copies)
-        self._steps = np.zeros(self.copies, np.int64)
+        self._steps = np.zeros(self.copies, np.min_scalar_type(self._limit))
 
     def _starts(self, count: int) -> Ints:
         return self._openings[self._thresholds.searchsorted(self._rng.random(count), "right")]
@@ -87,13 +85,11 @@ class Simulator:
 
     def _look_up(self, joints: Ints) -> tuple[Ints, Floats, Bools]:
         assert self._lookup
-        pointers, thresholds, targets, payoffs, terminal = self._lookup
-        rows = np.empty(self.copies, np.uint32)
-        if not _find_rows(self._places, joints, self._n_actions, pointers, rows):
+        found = self._lookup.step(self._places, joints, self._rng)
+        if found is None:
             self._check(joints)
-        dice = self._rng.bit_generator.random_raw((self.copies + 1) // 2).view(np.uint32)
-        entries = _roll(rows, pointers, thresholds, dice)
-        return targets.take(entries), payoffs.take(entries, 0), terminal.take(entries)
+        assert found
+        return found
 
     def _apply(self, joints: Ints) -> tuple[Ints, Floats, Bools]:
         self._check(joints)
@@ -117,62 +113,5 @@ class Simulator:
                 )
 
 
-class _Lookup(NamedTuple):
-    """For each table row, its outcomes: `pointers` indexes the other arrays."""
-
-    pointers: NDArray[np.uint32]
-    thresholds: NDArray[np.uint32]
-    targets: Ints
-    payoffs: Floats
-    terminal: Bools
-
-    @classmethod
-    def of(cls, game: Game) -> "_Lookup":
-        tables = game.tables
-        matrix = tables.transitions
-        rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-        running = np.append(0, matrix.data.cumsum())
-        within = (running[1:] - running[matrix.indptr[rows]]).clip(0, 1)
-        state, joint = np.divmod(rows, tables.n_joint)
-        actions = np.column_stack(np.unravel_index(joint, tables.n_actions))
-        before, after = tables.states[state], tables.states[matrix.indices]
-        weights = game.weights(game.payoff)
-        paid = [game.measure(before, actions, after, p) @ weights for p in range(len(game.players))]
-        return cls(
-            matrix.indptr.astype(np.uint32),
-            (within * (2**32 - 1)).astype(np.uint32),
-            matrix.indices.astype(np.int64),
-            np.column_stack(paid),
-            tables.terminal[matrix.indices],
-        )
-
-
 def _thresholds(chances: Floats) -> Floats:
     return np.asarray(chances.cumsum()[:-1] / chances.sum())
-
-
-@kernel()
-def _find_rows(places: Ints, joints: Ints, n_actions: Ints, pointers: Any, rows: Any) -> bool:
-    """Fill in each copy's table row, and return whether all can be played."""
-    for copy in range(len(places)):
-        row = places[copy]
-        for seat in range(len(n_actions)):
-            if not 0 <= joints[copy, seat] < n_actions[seat]:
-                return False
-            row = row * n_actions[seat] + joints[copy, seat]
-        if pointers[np.uint32(row)] == pointers[np.uint32(row + 1)]:
-            return False
-        rows[copy] = row
-    return True
-
-
-@kernel()
-def _roll(rows: Any, pointers: Any, thresholds: Any, dice: Any) -> Ints:
-    entries = np.empty(len(rows), np.int64)
-    for copy in range(len(rows)):
-        begin, end = pointers[rows[copy]], pointers[rows[copy] + np.uint32(1)]
-        entry = np.int64(begin)
-        for other in range(begin, end - np.uint32(1)):  # counting has no branch to mispredict
-            entry += dice[copy] >= thresholds[np.uint32(other)]
-        entries[copy] = entry
-    return entries

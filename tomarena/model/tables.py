@@ -64,6 +64,8 @@ class Tables:
         self.terminal = frozen(terminal)
         self._alone = {0: ready} if ready else {}
         self.transitions, self.features = _arrays(ready) if ready else self._tabulate(game)
+        if len(self.legal) == 1:  # one copy serves both
+            self.transitions, self.features = _arrays(self.mdp())
 
     @staticmethod
     def states_within_limits(game: "Game") -> Ints:
@@ -152,6 +154,12 @@ class Tables:
             average = self._averaging(player, others)
             transitions = average @ transitions
             features = (average @ features.reshape(-1, features.shape[2])).reshape(*legal.shape, -1)
+        if (
+            len(self.legal) == 1
+            and legal.all()
+            and np.ptp(features, axis=1).max() <= 1e-14 * np.ptp(features)
+        ):
+            features = features[:, 0]
         return MDP(transitions, features, self.discount, self.terminal, legal, self.start)
 
     def _averaging(self, player: int, others: Mapping[int, Floats]) -> sparse.csr_array:
