@@ -10,6 +10,8 @@ from tomarena.model.arrays import Bools, Floats, Ints, finite
 from tomarena.model.checks import number
 from tomarena.model.game import State
 
+from . import social
+
 HABITS = ("repeat", "stay on a win", "copy", "best reply", "outguess")
 
 
@@ -29,6 +31,8 @@ class Matrix(ta.Game):
         payoffs: `payoffs[a0][a1]...` lists each player's payoff. For a symmetric game of two,
             the row player's square table is enough.
         actions: names, shared or for each player.
+        preferences: replace the habits and tastes with envy and compassion, felt round by round,
+            and for two players reciprocity, with the last round standing for everyone's beliefs.
     """
 
     def __init__(
@@ -36,6 +40,7 @@ class Matrix(ta.Game):
         payoffs: ArrayLike = ((4, 0), (3, 3)),
         actions: Sequence[str] | Sequence[Sequence[str]] | None = None,
         discount: float = 0.9,
+        preferences: bool = False,
     ) -> None:
         table = finite(payoffs, "payoffs")
         if table.ndim == 2 and len(table) == len(table.T):
@@ -49,6 +54,9 @@ class Matrix(ta.Game):
         self.actions = _named(actions, table.shape[:-1])
         self._tastes = list(dict.fromkeys(name for names in self.actions for name in names[1:]))
         self.features = ["payoff", *HABITS, *(f"play {name}" for name in self._tastes)]
+        if preferences:
+            self.features = ["payoff", *social.INEQUITY, *["reciprocity"] * (table.ndim == 3)]
+            self.numeraire = "payoff"
         self.payoff = {"payoff": 1}
         self.sizes = (self._counts + 1).tolist()
         self.discount = number(discount, "discount", 0, 1)
@@ -64,6 +72,8 @@ class Matrix(ta.Game):
         return actions[:, None], np.ones((len(states), 1))
 
     def measure(self, states: Ints, actions: Ints, after: Ints, player: int) -> Floats:
+        if self.numeraire:
+            return self._preferences(states, actions, player)
         own, rows = actions[:, player], np.arange(len(states))
         names = [np.array(names) for names in self.actions]
         last = states % self._counts  # the opening state is masked out below
@@ -82,6 +92,21 @@ class Matrix(ta.Game):
         tastes = names[player][own][:, None] == np.array(self._tastes, str)
         return np.column_stack([paid[tuple(actions.T)], np.column_stack(habits) * begun, tastes])
 
+    def _preferences(self, states: Ints, actions: Ints, player: int) -> Floats:
+        money = self.table[tuple(actions.T)]
+        features = [money[:, player], social.inequity(money, player)]
+        if len(self.players) == 2:
+            other, last = 1 - player, states % self._counts
+            received = self._kindness(other)[last[:, player], last[:, other]]
+            given = self._kindness(player)[last[:, other], actions[:, player]]
+            features.append(social.reciprocity(received, given) * (states[:, 0] < self._counts[0]))
+        return np.column_stack(features)
+
+    def _kindness(self, player: int) -> Floats:
+        """Return how kind each of the player's actions (columns) is to each of the other's."""
+        options = np.moveaxis(self.table, player, 1)
+        return social.kindness(options[..., player], options[..., 1 - player])
+
     def _best(self, joints: Ints, player: int) -> Bools:
         """Return which of the player's actions best answer the others' part of each joint."""
         by_others = np.moveaxis(self.table[..., player], player, -1)
@@ -92,7 +117,9 @@ class Matrix(ta.Game):
         # The unit of payoff is arbitrary, so its weight scales with the table.
         spread = float(self.table[..., player].std()) or 1.0
         desire = dict.fromkeys(self.features, ta.Normal(0, 1))
-        return ta.Prior(policy="soft", desire=desire | {"payoff": ta.Normal(0, 1 / spread)})
+        amounts = [name for name in ("payoff", *social.INEQUITY) if name in desire]
+        desire |= dict.fromkeys(amounts, ta.Normal(0, 1 / spread))
+        return ta.Prior(policy="soft", desire=desire)
 
     def scene(self, state: State) -> ta.Scene:
         begun = state[0] < self._counts[0]
@@ -142,5 +169,5 @@ class Pennies(Matrix):
 class PrisonersDilemma(Matrix):
     """The prisoner's dilemma: 3 each for cooperating, 1 each for defecting, or 5 against 0."""
 
-    def __init__(self, discount: float = 0.9) -> None:
-        super().__init__([[3, 0], [5, 1]], ["cooperate", "defect"], discount)
+    def __init__(self, discount: float = 0.9, preferences: bool = False) -> None:
+        super().__init__([[3, 0], [5, 1]], ["cooperate", "defect"], discount, preferences)

@@ -1,6 +1,7 @@
 """The match loop: predict, act, reveal, observe."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -36,11 +37,13 @@ class Match:
 
         self._players: list[Actor | Lookout] = []
         truths = []
-        for player, seat in enumerate(seats):
-            (mind,) = seat.drawn.sample(seeds.stream(seed, "mind", player))
+        minds = [s.drawn.sample(seeds.stream(seed, "mind", p))[0] for p, s in enumerate(seats)]
+        for player, (seat, mind) in enumerate(zip(seats, minds, strict=True)):
             truth = Minds(game, player, [mind]).summary(0)
             if seat.watches is None:
-                self._players.append(Actor(mind, Sensor(dynamics, player, player)))
+                # Only actors share in common knowledge: a seated observer must infer it.
+                told = replace(mind, peers=tuple(minds)) if scenario.common_knowledge else mind
+                self._players.append(Actor(told, Sensor(dynamics, player, player)))
             else:
                 actor = game.seat(seat.watches)
                 sensor = Sensor(dynamics, actor, player)

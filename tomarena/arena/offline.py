@@ -1,29 +1,85 @@
 """Runs a method on recorded episodes."""
 
+import inspect
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, overload
 
 from ..inference.evidence import Evidence
+from ..inference.multiagent.tally import Tally
+from ..inference.reduction import Habits
 from ..model.estimate import Estimate
+from ..model.game import Game
 from ..model.mdp import MDP
 from . import registry
+from .episodes import Episode, read_episodes
+from .plugins import make
+from .record import Record
+
+Episodes = Iterable[Any] | Record
 
 
-def fit(method: str, mdp: MDP, episodes: Iterable[Any], **options: Any) -> Estimate:
-    """Infer the mind behind some episodes.
+@overload
+def fit(method: str, game: MDP, episodes: Episodes, **options: Any) -> Estimate: ...
+@overload
+def fit(
+    method: str, game: str | Game, episodes: Episodes, actor: str | int, **options: Any
+) -> Estimate: ...
+@overload
+def fit(method: str, game: str | Game, episodes: Episodes, **options: Any) -> Any: ...
+def fit(
+    method: str,
+    game: str | Game | MDP,
+    episodes: Episodes,
+    actor: str | int | None = None,
+    **options: Any,
+) -> Estimate | dict[str, Estimate]:
+    """Infer the minds behind some episodes.
 
     Args:
-        method: such as "maxcausal".
-        mdp: for a game, `game.tables.mdp(player)`.
-        episodes: a list of (states, actions), with or without the final state.
+        method: such as "maxcausal" or "multi_maxent". One whose first parameter is named `game`
+            gets the game and a `Tally`; any other gets an MDP and `Evidence`. In a game of several
+            players, that MDP has the others' observed habits averaged into it.
+        game: an MDP, a game, or a game's name.
+        episodes: a list of (states, actions), with or without the final state, or a `Record`. In a
+            game, each action is a joint one, in seat order or by player, as numbers or names; the
+            states may be None where chance plays no part.
+        actor: the player to report on.
         options: the method's own. The default `prior` is a weak Gaussian, and `prior=None` gives
             maximum likelihood.
+
+    Returns:
+        An estimate or, for a game of several players and no `actor`, one for each by name.
     """
-    if not isinstance(mdp, MDP):
-        raise ValueError(
-            f"fit needs a ta.MDP, not {type(mdp).__name__}; a game's is game.tables.mdp(player)"
-        )
     function, spec = registry.load("method", method), registry.parse(method)
-    arguments = mdp, Evidence.from_episodes(mdp, episodes), *spec.positional
-    estimate: Estimate = registry.call(function, spec.name, *arguments, **spec.keywords | options)
-    return estimate
+    whole_game = next(iter(inspect.signature(function).parameters), None) == "game"
+
+    def run(*arguments: Any) -> Any:
+        keywords = spec.keywords | options
+        return registry.call(function, spec.name, *arguments, *spec.positional, **keywords)
+
+    if isinstance(game, MDP) and not (whole_game or isinstance(episodes, Record) or actor):
+        return run(game, Evidence.from_episodes(game, episodes))  # type: ignore[no-any-return]
+    made = make(game)
+    if not made.fully_observed:
+        raise ValueError(f"fit needs a game whose players see the whole state, unlike {made.name}")
+    players = made.players if actor is None else [made.players[made.seat(actor)]]
+    checked = read_episodes(made, episodes)
+    if whole_game:
+        estimates: dict[str, Estimate] = run(made, Tally.of(made.tables, checked))
+    else:
+        estimates = {name: run(*_seat(made, made.seat(name), checked)) for name in players}
+    return estimates if len(players) > 1 else estimates[players[0]]
+
+
+def _seat(game: Game, player: int, episodes: list[Episode]) -> tuple[MDP, Evidence]:
+    """Return the problem that one player faced, and its own moves in it."""
+    tables, others = game.tables, {}
+    for other in set(range(len(game.players))) - {player}:
+        habits, chooses = Habits(tables, other), tables.legal[other].sum(1) > 1
+        for states, actions in episodes:
+            for state, action in zip(states.tolist(), actions[:, other].tolist(), strict=False):
+                if chooses[state]:
+                    habits.observe(state, action)
+        others[other] = habits.policy()
+    mdp = tables.mdp(player, others)
+    return mdp, Evidence.from_episodes(mdp, [(s, actions[:, player]) for s, actions in episodes])

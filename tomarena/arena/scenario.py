@@ -50,6 +50,7 @@ class Scenario(BaseModel):
     episodes: int = Field(default=1, ge=1)
     steps: int | None = Field(default=None, ge=1)
     sensor: Literal["public", "states"] = "public"
+    common_knowledge: bool = False
     watch: Annotated[list[str], _listed] | None = None
     observers: Annotated[list[str], _listed] = ["auto"]
     questions: Annotated[list[Question], _listed] | None = None

@@ -35,6 +35,8 @@ class Game(ABC):
         goals: the names of the goals that an actor may have; see `goal_desire`.
         max_steps: where an episode is cut short, unless a scenario says otherwise.
         private_moves: whether each player's move is hidden from everyone else.
+        numeraire: the feature, such as money, that other weights are reported relative to.
+        caveats: by feature, what a reader of its fitted weight must know.
     """
 
     actions: Sequence[Sequence[str]]
@@ -45,6 +47,8 @@ class Game(ABC):
     discount: float = 0.95
     max_steps: int = 100
     private_moves: bool = False
+    numeraire: str | None = None
+    caveats: Mapping[str, str] = {}
 
     @abstractmethod
     def start(self) -> tuple[ArrayLike, ArrayLike]:

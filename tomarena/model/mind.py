@@ -33,6 +33,7 @@ class Mind:
         level: the depth of its reasoning about others.
         game: the rules as it believes them to be, over the same states and actions.
         others: its prior over the other players' minds.
+        peers: the mind in every seat, where a scenario makes them common knowledge.
     """
 
     policy: Any = "boltzmann"
@@ -44,6 +45,7 @@ class Mind:
     level: int | None = None
     game: "Game | None" = None
     others: "Prior | None" = None
+    peers: "Sequence[Mind] | None" = None
 
 
 class Minds(Sequence[Mind]):
@@ -60,6 +62,11 @@ class Minds(Sequence[Mind]):
         for mind in minds:
             if not isinstance(mind.policy, str | type) and not hasattr(mind.policy, "probs"):
                 raise ValueError(f"policy must be an actor's name or a Policy, not {mind.policy!r}")
+            if mind.peers is not None and not _fills_seats(mind.peers, game):
+                raise ValueError(
+                    "peers must hold a Mind for each seat; a scenario fills it in if it says "
+                    "common_knowledge = true"
+                )
         self.n_actions = len(game.actions[player])
         goals = [-1 if m.goal is None else position(m.goal, game.goals, "goal") for m in minds]
         self.goal: Ints = frozen(np.array(goals))
@@ -98,3 +105,8 @@ class Minds(Sequence[Mind]):
 
     def __getitem__(self, row: Any) -> Any:
         return self._minds[row]
+
+
+def _fills_seats(peers: object, game: "Game") -> bool:
+    listed = peers if isinstance(peers, Sequence) else ()
+    return [type(peer) for peer in listed] == [Mind] * len(game.players)

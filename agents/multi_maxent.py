@@ -1,0 +1,59 @@
+"""The online multi-agent maximum causal entropy observer."""
+
+import numpy as np
+
+import tomarena as ta
+from tomarena.inference.multiagent.forms import FORMS
+from tomarena.inference.multiagent.methods import gaussians
+from tomarena.inference.multiagent.online import OnlineForm, OnlineTwoStep
+from tomarena.model.arrays import Floats
+from tomarena.model.checks import number, unknown
+from tomarena.model.prior import DESIRE_SPREAD
+
+
+class MultiMaxEnt(ta.Observer):
+    """Online multi-agent IRL: a desire with error bars, for a player who plans around the others.
+
+    It fits every player's desire, to know what the actor expects of them. Rationality cannot be
+    told from the desire's scale, so it reports their product.
+
+    Args:
+        form: "two_step", or the slower "full_likelihood", "pseudolikelihood", "maxent_ice" or
+            "inverse_game".
+        forgetting: what each round multiplies the weight of earlier ones by.
+        spread: the standard deviation of a prior around 0. By default the actor's published prior
+            and the game's own for the others are used where Gaussian, and otherwise a weak one.
+    """
+
+    needs = ("tables", "state", "actions")
+
+    def __init__(
+        self, form: str = "two_step", forgetting: float = 1.0, spread: float | None = None
+    ) -> None:
+        if form not in list(FORMS):
+            raise unknown("form", form, FORMS)
+        self.form = form
+        self.forgetting = number(forgetting, "forgetting", 0.01, 1)
+        self.spread = None if spread is None else number(spread, "spread", 1e-9)
+
+    def start(self, briefing: ta.Briefing) -> None:
+        game, player = briefing.game, briefing.player
+        published = {p: game.prior(p) for p in range(len(game.players))} | {player: briefing.prior}
+        normal = {p: prior.gaussian_desire(game) or DESIRE_SPREAD for p, prior in published.items()}
+        setting = game, player, gaussians(game, self.spread or normal), self.forgetting
+        plain = self.form == "two_step"
+        self.fit = OnlineTwoStep(*setting) if plain else OnlineForm(*setting, self.form)
+
+    def predict(self, view: ta.View) -> Floats:
+        if view.forced:
+            return view.legal.astype(np.float64)
+        return self.fit.policy(slice(view.index, view.index + 1)).ravel()
+
+    def observe(self, step: ta.Step) -> None:
+        self.fit.observe(step.before.index, step.joint)
+
+    def estimate(self) -> ta.Estimate:
+        return self.fit.estimate()
+
+    def policy(self) -> Floats:
+        return self.fit.policy()

@@ -1,0 +1,1 @@
+"""Every player's desires at once."""
