@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..arena.record import Frame, Header
 
@@ -13,17 +13,23 @@ LEAST_CHANCE = 1e-6
 
 @dataclass(frozen=True)
 class Surprise:
-    """An observer's log loss in nats: on the move just made, unless forced, and on all so far."""
+    """An observer's log loss in nats. Forced moves do not count.
+
+    Attributes:
+        last: on the move just made.
+        total, blind: its sum over all `moves`, and that of a uniform guess.
+    """
 
     last: float | None = None
     total: float = 0
+    blind: float = 0
     moves: int = 0
 
-    def after(self, chance: float | None) -> "Surprise":
-        if chance is None:
-            return Surprise(None, self.total, self.moves)
-        nats = abs(math.log(max(chance, LEAST_CHANCE)))
-        return Surprise(nats, self.total + nats, self.moves + 1)
+    def after(self, prediction: list[float] | None, action: int | None, legal: int) -> "Surprise":
+        if prediction is None or action is None or legal < 2:
+            return replace(self, last=None)
+        nats = abs(math.log(max(prediction[action], LEAST_CHANCE)))
+        return Surprise(nats, self.total + nats, self.blind + math.log(legal), self.moves + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +61,10 @@ class Moment:
         return self.now.frame
 
     @property
+    def course(self) -> tuple[Point, ...]:
+        return (*self.earlier, self.now)
+
+    @property
     def episode(self) -> tuple[Frame, ...]:
         """The recent frames of this episode."""
         return self.recent[-self.frame.step - 1 :]
@@ -68,7 +78,7 @@ def moments(header: Header, frames: Iterable[Frame]) -> Iterator[Moment]:
     stride = 1
     for index, frame in enumerate(frames):
         if recent:
-            surprises = tuple(map(Surprise.after, surprises, _chances(header, recent[-1], frame)))
+            surprises = tuple(_judge(header, surprises, recent[-1], frame))
         if frame.payoffs:
             scores = tuple(map(sum, zip(scores, frame.payoffs, strict=True)))
         now = Point(index, frame, surprises, scores)
@@ -80,10 +90,9 @@ def moments(header: Header, frames: Iterable[Frame]) -> Iterator[Moment]:
             earlier = (*earlier, now)
 
 
-def _chances(header: Header, before: Frame, after: Frame) -> Iterator[float | None]:
-    """Yield the chance that each observer gave to the move between two frames."""
-    for post, report in zip(header.observers, before.reports, strict=True):
-        if after.actions and report.prediction and len(before.legal[post.actor]) > 1:
-            yield report.prediction[after.actions[post.actor]]
-        else:
-            yield None
+def _judge(
+    header: Header, past: Iterable[Surprise], before: Frame, frame: Frame
+) -> Iterator[Surprise]:
+    for post, report, surprise in zip(header.observers, before.reports, past, strict=True):
+        action = frame.actions[post.actor] if frame.actions else None
+        yield surprise.after(report.prediction, action, len(before.legal[post.actor]))

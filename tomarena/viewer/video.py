@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 
 from ..arena.record import Frame, Header
-from .dashboard import SIZE, Dashboard
+from .dashboard import SIZE, draw_dashboard
 from .gif import Pixels, write_gif
 from .moment import Moment, moments
 from .playback import seconds_to
@@ -59,16 +59,16 @@ def _still(match: Iterable[Moment], step: int | None) -> pygame.Surface:
     if chosen is None:
         raise ValueError(NO_FRAMES if last < 0 else f"step must be from 0 to {last}, not {step}")
     surface = pygame.Surface([PRINT_SCALE * side for side in SIZE], depth=32)
-    Dashboard().draw(surface, chosen)
+    draw_dashboard(surface, chosen)
     return surface
 
 
 def _film(match: Iterable[Moment]) -> Iterator[tuple[Pixels, int]]:
     """Yield pictures at the window's pace: several to a move at first, and later fewer than one."""
-    surface, dashboard = pygame.Surface(SIZE, depth=32), Dashboard()
+    surface = pygame.Surface(SIZE, depth=32)
 
     def shoot(moment: Moment, progress: float = 1) -> Pixels:
-        dashboard.draw(surface, moment, progress)
+        draw_dashboard(surface, moment, progress)
         data = pygame.image.tobytes(surface, "RGBX")
         return np.frombuffer(data, np.uint8).reshape(*SIZE[::-1], 4)
 

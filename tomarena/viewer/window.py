@@ -59,6 +59,7 @@ def show(header: Header, frames: Iterable[Frame]) -> None:
     """Play `frames`, which may be computed live, until the window is closed."""
     with Feed(moments(header, frames)) as feed:
         window, clock, controls = _open(header.title, SIZE), pygame.Clock(), Controls(header, feed)
+        pygame.key.set_repeat(350, 40)
         try:
             while not controls.closed:
                 feed.check()

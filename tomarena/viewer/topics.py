@@ -1,0 +1,228 @@
+"""What there is to show of one actor's mind, as numbers and names with no geometry."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Any, Literal
+
+import numpy as np
+
+from ..model.arrays import Floats
+from ..model.estimate import CHOICES, QUANTITIES
+from . import palette, tiles
+from .moment import Moment, Point
+
+Kind = Literal["chance", "move", "amount", "spread", "number"]
+Reader = Callable[[Point, int], Any]
+
+HINTS = {
+    "goal": "where it is heading",
+    "level": "how deeply it thinks about others",
+    "belief": "what it takes to be so",
+    "desire": "the weight it gives each feature",
+    "rationality": "how surely it takes its best move",
+    "discount": "how much it cares for the future",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of a topic. Its truth is a value, or for one option among several, 1 if it holds."""
+
+    label: str
+    colour: str
+    truth: float | None = None
+    index: int = 0
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Rows that belong together.
+
+    Attributes:
+        course: (observers, points, parts, rows), with NaN for no answer. The parts are a value and,
+            for a "spread", the low and high ends of its interval.
+        minor: whether it gets less room, and is shortened first.
+        omitted: how many rows were dropped.
+    """
+
+    title: str
+    hint: str
+    kind: Kind
+    rows: list[Row]
+    course: Floats = field(repr=False)
+    minor: bool = False
+    omitted: int = 0
+
+    def shortened(self, most: int) -> "Topic":
+        """Keep the rows with the largest values, true or estimated, in their order."""
+        if len(self.rows) <= most or self.kind == "amount":
+            return self
+        weights = np.nan_to_num(abs(self.course[:, -1, 0])).max(0)
+        weights = np.maximum(weights, [abs(row.truth or 0) for row in self.rows])
+        kept = np.sort(np.argsort(-weights, kind="stable")[:most])
+        rows = [self.rows[place] for place in kept]
+        return replace(
+            self, rows=rows, course=self.course[..., kept], omitted=len(self.rows) - most
+        )
+
+
+class Dossier:
+    """All that an actor's observers have said of it, up to a moment."""
+
+    def __init__(self, moment: Moment, actor: int, truth: bool) -> None:
+        self.moment, self.actor, self._header = moment, actor, moment.header
+        self.observers = [
+            i for i, post in enumerate(moment.header.observers) if post.actor == actor
+        ]
+        self.truth: Any = moment.header.truths[actor] if truth else {}
+        self._answers: list[Any] = [moment.frame.reports[i].estimate for i in self.observers]
+
+    def names(self) -> list[str]:
+        """Name the observers, and the seats of those that play."""
+        posts, players = [self._header.observers[i] for i in self.observers], self._header.players
+        return [p.name if p.seat is None else f"{p.name} ({players[p.seat]})" for p in posts]
+
+    def notes(self) -> list[str]:
+        return [
+            f"{name}: {note}"
+            for name, answers in zip(self.names(), self._answers, strict=True)
+            for note in answers.get("notes", ())
+        ]
+
+    def topics(self) -> list[Topic]:
+        fields = [
+            self._choice(name) if name in CHOICES else self._quantity(name)
+            for name in (*CHOICES, *QUANTITIES)
+            if name in self._header.questions
+            and (name in self.truth or any(name in answers for answers in self._answers))
+        ]
+        topics = [*fields, self._next_move(), self._surprise(), *self._diagnostics()]
+        return sorted((topic for topic in topics if topic.rows), key=lambda topic: topic.minor)
+
+    def _course(self, read: Reader, rows: int, parts: int = 1) -> Floats:
+        """Collect what `read` returns: a list for each part, or None."""
+        points, blank = self.moment.course, [[math.nan] * rows] * parts
+        found = [read(point, observer) or blank for observer in self.observers for point in points]
+        padded = [f if len(f[0]) == rows else [[*p, *blank[0]][:rows] for p in f] for f in found]
+        course = np.array(padded, float).reshape(len(self.observers), len(points), parts, rows)
+        return np.where(abs(course) < 1e100, course, math.nan)
+
+    def _choice(self, name: str) -> Topic:
+        def read(point: Point, observer: int) -> Any:
+            answer = _answer(point, observer, name)
+            return answer and [answer["probs"]]
+
+        truth = self.truth.get(name)
+        truths = truth if isinstance(truth, list) else [] if truth is None else [None] * truth + [1]
+        given = [len(answers[name]["probs"]) for answers in self._answers if name in answers]
+        names = {"goal": self._header.goals, "belief": self.moment.frame.scene.beliefs}.get(
+            name, ()
+        )
+        count = max(len(truths), len(names), *given)
+        word = "level" if name == "level" else "option"
+        labels = [*names, *(f"{word} {i}" for i in range(len(names), count))]
+        rows = [
+            Row(label, palette.of_name(label, labels), truths[i] if i < len(truths) else None)
+            for i, label in enumerate(labels)
+        ]
+        hint = HINTS[name] + "; the truth is its first belief" * isinstance(truth, list)
+        return Topic(name.title(), hint, "chance", rows, self._course(read, count))
+
+    def _quantity(self, name: str) -> Topic:
+        def read(point: Point, observer: int) -> Any:
+            answer = _answer(point, observer, name)
+            return answer and [_listed(answer[part]) for part in ("mean", "low", "high")]
+
+        labels = self._header.features if name == "desire" else ("estimate",)
+        truths = _listed(self.truth.get(name, [None] * len(labels)))
+        rows = [*map(Row, labels, self._colours(labels), truths)]
+        return Topic(name.title(), HINTS[name], "spread", rows, self._course(read, len(rows), 3))
+
+    def _colours(self, labels: Sequence[str]) -> list[str]:
+        """Features that are terrains take the colours of their tiles."""
+        if len(labels) == 1:
+            return [palette.of_player(self.actor)]
+        terrains = {*self.moment.frame.scene.legend.values()} - {"floor"}
+        return [tiles.colour_of(n) if n in terrains else palette.of_name(n, labels) for n in labels]
+
+    def _next_move(self) -> Topic:
+        names, frame = self._header.actions[self.actor], self.moment.frame
+        own = palette.of_player(self.actor) if frame.scene.tiles else None
+        rows = [
+            Row(n, own or palette.of_action(a, len(names)), index=a) for a, n in enumerate(names)
+        ]
+        blank = [math.nan] * len(names)
+        course = np.array([[[frame.reports[i].prediction or blank]] for i in self.observers])
+        hint = (
+            "none: the episode is over" if frame.terminated or frame.truncated else "as predicted"
+        )
+        return Topic("Next move", hint, "move", rows, course, minor=True)
+
+    def _surprise(self) -> Topic:
+        def read(point: Point, observer: int) -> Any:
+            s = point.surprises[observer]
+            return s.moves and [[s.last, s.total / s.moves, s.blind / s.moves]]
+
+        last, actions = "last move", self.moment.frame.actions
+        if actions:
+            last = f"last: {self._header.actions[self.actor][actions[self.actor]]}"
+        colours = palette.lighter(palette.RED, 0.45), palette.RED, palette.GREY
+        rows = [*map(Row, (last, "average", "blind guess"), colours)]
+        return Topic(
+            "Surprise", "log loss, in nats", "amount", rows, self._course(read, 3), minor=True
+        )
+
+    def _diagnostics(self) -> Iterator[Topic]:
+        """Numbers that sum to 1 are drawn as chances; the others each on a scale of its own."""
+        groups: dict[tuple[Kind, str], dict[str, None]] = defaultdict(dict)
+        for answers in self._answers:
+            for kind, prefix, names in _families(answers.get("diagnostics", {})):
+                groups[kind, prefix] |= dict.fromkeys(names)
+        for (kind, prefix), members in groups.items():
+            yield self._family(kind, prefix, [*members])
+
+    def _family(self, kind: Kind, prefix: str, names: list[str]) -> Topic:
+        def read(point: Point, observer: int) -> Any:
+            numbers = _answer(point, observer, "diagnostics")
+            return numbers and [[numbers.get(name) for name in names]]
+
+        policy = self.truth.get("policy")
+        rows = [
+            Row(name.removeprefix(prefix), palette.series(i), 1 if name == policy else None)
+            for i, name in enumerate(names)
+        ]
+        title, minor = prefix.strip().capitalize(), bool(prefix) or kind == "number"
+        title = title or ("Diagnostics" if minor else "Hypotheses")
+        hint = "as the observer weighs them" if kind == "chance" else "the observer's own figures"
+        return Topic(title, hint, kind, rows, self._course(read, len(rows)), minor)
+
+
+def _answer(point: Point, observer: int, name: str) -> Any:
+    return point.frame.reports[observer].estimate.get(name)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _families(numbers: dict[str, float]) -> Iterator[tuple[Kind, str, list[str]]]:
+    """Split off the numbers that open with the same words and sum to 1, such as "trust in"."""
+
+    def whole(names: list[str]) -> bool:
+        values = [numbers[name] for name in names]
+        return len(names) > 1 and min(values) >= 0 and abs(sum(values) - 1) < 1e-4
+
+    by_word, rest = defaultdict(list), dict(numbers)
+    for name in numbers:
+        by_word[name.partition(" ")[0]].append(name)
+    for names in filter(whole, by_word.values()):
+        columns = zip(*(name.split(" ")[:-1] for name in names), strict=False)
+        shared = takewhile(lambda words: len({*words}) == 1, columns)
+        yield "chance", "".join(f"{words[0]} " for words in shared), names
+        for name in names:
+            del rest[name]
+    if rest:
+        yield "chance" if whole([*rest]) else "number", "", [*rest]

@@ -1,0 +1,69 @@
+"""The left of the dashboard: the game, marked with what the observers expect of it."""
+
+import math
+from collections.abc import Iterator
+
+from pygame import FRect
+
+from ..model.scene import Sprite
+from . import marks, palette
+from .board import Overlay
+from .history import draw_history
+from .legend import Entry, likeness, sign
+from .moment import Moment
+from .pen import Pen
+from .picture import draw_scene, has_board
+
+SURPRISING = 0.1  # a predicted chance
+
+
+def draw_world(pen: Pen, area: FRect, moment: Moment, progress: float, truth: bool) -> None:
+    header = moment.header
+    pen.box(area, palette.WHITE, 12)
+    area = area.inflate(-32, -32)
+    entries = []
+    if has_board(moment.frame.scene):
+        entries = [*_entries(moment)]
+    else:
+        draw_history(pen, area, moment)
+    scenes = [frame.scene for frame in moment.episode]
+    draw_scene(pen, area, scenes, _overlay(moment, truth), progress, entries, header.players)
+
+
+def _leads(moment: Moment) -> dict[int, int]:
+    """The board has room for one observer of each actor: the first."""
+    leads: dict[int, int] = {}
+    for observer, post in enumerate(moment.header.observers):
+        leads.setdefault(post.actor, observer)
+    return leads
+
+
+def _overlay(moment: Moment, truth: bool) -> Overlay:
+    header, moves, true_goals, surprising = moment.header, {}, [], []
+    goal_chances: dict[str, float] = {}
+    for actor, observer in _leads(moment).items():
+        report = moment.frame.reports[observer]
+        moves[actor] = dict(zip(header.actions[actor], report.prediction or (), strict=False))
+        if "goal" in report.estimate and "goal" in header.questions and not goal_chances:
+            goal_chances = dict(zip(header.goals, report.estimate["goal"]["probs"], strict=False))
+        if truth and "goal" in header.truths[actor]:
+            true_goals.append(header.goals[header.truths[actor]["goal"]])
+        if (moment.now.surprises[observer].last or 0) > -math.log(SURPRISING):
+            surprising.append(actor)
+    return Overlay(header.goals, moves, goal_chances, true_goals, surprising)
+
+
+def _entries(moment: Moment) -> Iterator[Entry]:
+    header, scene, leads = moment.header, moment.frame.scene, _leads(moment)
+    kinds = {sprite.player: sprite.kind for sprite in reversed(scene.sprites)}
+    for player, name in enumerate(header.players):
+        if player in kinds:
+            yield likeness(name, Sprite(kinds[player], 0, 0, player=player))
+    if leads and scene.moves:
+        names = " or ".join({header.observers[observer].name: 0 for observer in leads.values()})
+        colour = palette.of_player(min(leads)) if len(leads) == 1 else palette.GREY
+        yield sign(f"{names} expects a move", marks.arrow, colour)
+        if (0, 0) in scene.moves.values():
+            yield sign("or none", marks.ring, colour, 9)
+    if leads:
+        yield sign(f"surprise: under {SURPRISING:.0%}", marks.surprise)
