@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, finite, probabilities, softmax
+
+if TYPE_CHECKING:
+    from .mixture import Mixture
 
 QUANTITIES = ("desire", "rationality", "discount")
 CHOICES = ("goal", "level", "belief")
@@ -90,6 +93,8 @@ class Estimate:
         goal, level, belief: probabilities (n,) or (K, n).
         diagnostics: named numbers about the inference, which are recorded and drawn.
         notes: what a reader must know, such as what the evidence cannot tell apart.
+        policy: the play that was learned, which an actor can follow. Records leave it out.
+        checkpoint: whatever the method needs to carry on from here. Records leave it out.
     """
 
     def __init__(
@@ -104,7 +109,10 @@ class Estimate:
         log_weights: ArrayLike | None = None,
         diagnostics: Mapping[str, float] | None = None,
         notes: Sequence[str] = (),
+        policy: "Mixture | None" = None,
+        checkpoint: Any = None,
     ) -> None:
+        self.policy, self.checkpoint = policy, checkpoint
         self.weights = None if log_weights is None else _weights(log_weights)
         self.desire = desire if isinstance(desire, Gaussian) else self._rows("desire", desire, 1)
         self.rationality = self._rows("rationality", rationality, 0)

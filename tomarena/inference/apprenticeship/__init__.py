@@ -1,0 +1,1 @@
+"""Methods that match or beat a demonstrator's feature expectations."""
