@@ -1,0 +1,149 @@
+"""The game theory of mind observer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+import tomarena as ta
+from tomarena.inference.levels import learners, planners
+from tomarena.inference.levels.candidates import candidates, level_choices
+from tomarena.inference.levels.learners import LearnerPosterior
+from tomarena.inference.levels.planners import OneAbove, PlannerPosterior
+from tomarena.model.arrays import Floats
+from tomarena.model.checks import number, unknown, whole
+from tomarena.model.mind import MAX_LEVEL
+from tomarena.model.tables import joint_product
+from tomarena.planning.levels import MAX_ENTRIES, Ladder, excess
+from tomarena.planning.repeated import is_repeated
+
+MODELS = ("auto", "planners", "learners")
+PLANNER_LEVELS = range(5)
+LEARNER_LEVELS = range(4)
+MAX_LISTED = 256  # minds at each level; a larger prior is sampled
+MAX_DRAWS = 32
+DRAWN_ENTRIES = 4_000_000  # in the policies of drawn minds, which keeps the start to seconds
+
+
+class GameToM(ta.Observer):
+    """Infers how deeply a player reasons, with its desire; in a seat, it plays one level above.
+
+    After Yoshida, Dolan and Friston (2008). The candidates are the minds of the published prior,
+    as `level_k` planners or, in a repeated game, as `learner`s.
+
+    Args:
+        levels: the candidate levels, or the highest of them counting from 0. By default those of
+            the prior or, if it names none, 0 to 4 for planners and 0 to 3 for learners.
+        forgetting: what each move multiplies the evidence of earlier ones by; by default 0.95 for
+            planners and 0.99 for learners.
+        model: "planners" or "learners", to overrule what the game's tables suggest.
+    """
+
+    needs = ("tables", "state", "actions")
+
+    def __init__(
+        self,
+        levels: int | Sequence[int] | None = None,
+        forgetting: float | None = None,
+        model: str = "auto",
+    ) -> None:
+        if levels is not None and not isinstance(levels, list | tuple | range):
+            levels = range(whole(levels, "levels", 0, MAX_LEVEL) + 1)
+        if levels is not None and not levels:
+            raise ValueError("levels must list at least one level")
+        self.levels = sorted({whole(k, "each level", 0, MAX_LEVEL) for k in levels or ()})
+        self.forgetting = None if forgetting is None else number(forgetting, "forgetting", 0, 1)
+        if model not in MODELS:
+            raise unknown("model", model, MODELS)
+        self.model = model
+
+    def lacks(self, briefing: ta.Briefing) -> str | None:
+        if lack := briefing.lacks(self.needs):
+            return lack
+        game = briefing.game
+        if self.model == "learners" and not is_repeated(game):
+            return f"a repeated game for its learners, and {game.name} is not one"
+        choices = level_choices(briefing.prior, self.levels, PLANNER_LEVELS)
+        top = max(level for choice in choices for level in choice.options)
+        return excess(game, (top + 1) * (len(game.players) + 1))
+
+    def start(self, briefing: ta.Briefing) -> None:
+        self.briefing, game = briefing, briefing.game
+        seat = None if briefing.seat is None else game.seat(briefing.seat)
+        # A player must answer everyone. Of those on whom it is not briefed, it reads the level.
+        priors = {briefing.player: briefing.prior}
+        for other in range(len(game.players)) if seat is not None else ():
+            if other != seat:
+                priors.setdefault(other, ta.Prior())
+        self.own = None if seat is None else ta.Minds(game, seat, [briefing.mind or ta.Mind()])
+        self.above: OneAbove | None = None
+        self.posteriors: dict[int, PlannerPosterior | LearnerPosterior]
+        if self.model != "planners" and is_repeated(game):
+            self.posteriors = {p: self._learners(p, prior) for p, prior in priors.items()}
+        else:
+            ladder = Ladder(game)
+            read = {p: self._planners(ladder, p, prior) for p, prior in priors.items()}
+            self.posteriors = dict(read)
+            if self.own:
+                self.above = OneAbove(ladder, self.own, [read[p] for p in read if p != seat])
+        self.watched = self.posteriors[briefing.player]
+
+    def _planners(self, ladder: Ladder, player: int, prior: ta.Prior) -> PlannerPosterior:
+        game = ladder.game
+        choices = level_choices(
+            prior, self.levels, PLANNER_LEVELS[: 2 if len(game.players) == 1 else None]
+        )
+        entries = game.tables.legal[player].size * sum(len(c.options) for c in choices)
+        listed = min(MAX_LISTED, max(MAX_ENTRIES // 4 // entries, 1))
+        draws = min(MAX_DRAWS, max(DRAWN_ENTRIES // entries, 1))
+        found = candidates(game, prior, choices, self.briefing.rng, listed, draws)
+        kept = planners.FORGETTING if self.forgetting is None else self.forgetting
+        return PlannerPosterior(ladder, player, found, kept)
+
+    def _learners(self, player: int, prior: ta.Prior) -> LearnerPosterior:
+        game, kinds = self.briefing.game, prior.kinds.options
+        desire = ta.Prior(desire=kinds[0].get("desire"))
+        tastes = desire.gaussian_desire(game) if len(kinds) == 1 and not desire.finite else None
+        if tastes:
+            prior = prior.overridden({"desire": None})
+        choices = level_choices(prior, self.levels, LEARNER_LEVELS)
+        found = candidates(game, prior, choices, self.briefing.rng, MAX_LISTED, MAX_DRAWS)
+        kept = learners.FORGETTING if self.forgetting is None else self.forgetting
+        return LearnerPosterior(game, player, found, tastes, kept)
+
+    def predict(self, view: ta.View) -> Floats:
+        return self.watched.predict(view.index)
+
+    def observe(self, step: ta.Step) -> None:
+        for posterior in self.posteriors.values():
+            posterior.observe(step)
+
+    def policy(self) -> Floats:
+        return self.watched.policy()
+
+    def estimate(self) -> ta.Estimate:
+        estimate = self.watched.estimate()
+        if self.above:
+            estimate.diagnostics["own level"] = self.above.level
+        return estimate
+
+    def act(self, view: ta.View) -> int:
+        probs = self.above.probs(view.index) if self.above else self._reply(view.index)
+        return int(self.briefing.rng.choice(len(probs), p=probs))
+
+    def _reply(self, state: int) -> Floats:
+        """Answer the predictions: with a best move, unless its own mind has a rationality."""
+        own, tables = self.own, self.briefing.game.tables
+        assert own is not None
+        gains = (tables.features[own.player][state] @ own.desire[0]).reshape(tables.n_actions)
+        others = [
+            self.posteriors[p].predict(state)[None]
+            for p in sorted(self.posteriors)
+            if p != own.player
+        ]
+        gains = (
+            np.moveaxis(gains, own.player, 0).reshape(own.n_actions, -1) @ joint_product(others)[0]
+        )
+        legal = tables.legal[own.player][state]
+        gaps = np.minimum(gains - gains[legal].max(), 0)
+        odds = gaps == 0 if own[0].rationality is None else np.exp(own.rationality * gaps)
+        return np.asarray(odds * legal / (odds @ legal.astype(float)))

@@ -1,0 +1,1 @@
+"""How deeply a player reasons about the others."""
