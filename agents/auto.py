@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import tomarena as ta
 from tomarena.inference.bayesian.filter import action_evidence
@@ -26,6 +27,7 @@ class Auto(ta.Observer):
     """
 
     def start(self, briefing: ta.Briefing) -> None:
+        self.briefing = briefing
         candidates = {name: ta.make_observer(name) for name in (*_models(briefing), *SHORTCUTS)}
         self.members = {n: member for n, member in candidates.items() if not member.lacks(briefing)}
         for member in self.members.values():
@@ -51,6 +53,21 @@ class Auto(ta.Observer):
             self.weights = (1 - SWITCHING) * posterior / posterior.sum() + SWITCHING * self.opening
         for member in self.members.values():
             member.observe(step)
+
+    def policy(self) -> Floats | None:
+        """Mix the members' policies, unless most trust is in members that give none."""
+        answers = zip(self.weights, (m.policy() for m in self.members.values()), strict=True)
+        given = [(trust, policy) for trust, policy in answers if policy is not None]
+        if (total := sum(trust for trust, _ in given)) < 0.5:
+            return None
+        tables, player = self.briefing.game.tables, self.briefing.player
+        allowed = tables.legal[player] | tables.terminal[:, None]
+        return np.asarray(
+            sum(trust * restrict(np.asarray(p), allowed) for trust, p in given) / total
+        )
+
+    def hypotheses(self) -> tuple[ArrayLike, ArrayLike] | None:
+        return list(self.members.values())[self.weights.argmax()].hypotheses()
 
     def estimate(self) -> ta.Estimate:
         """Mix the members' probabilities, and take each quantity from the most trusted."""

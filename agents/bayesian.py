@@ -43,6 +43,9 @@ class Bayesian(ta.Observer):
     def estimate(self) -> ta.Estimate:
         return self.filter.estimate()
 
+    def hypotheses(self) -> tuple[Floats, Floats] | None:
+        return self.filter.hypotheses()
+
 
 class Exact(Bayesian):
     """The exact posterior over every mind of a finite prior: the Bayesian ceiling."""

@@ -43,3 +43,8 @@ class MaxCausal(ta.Observer):
 
     def estimate(self) -> ta.Estimate:
         return self.fit.estimate()
+
+    def policy(self) -> Floats:
+        desire = self.fit.estimate().desire
+        assert desire is not None
+        return ta.plan(self.reduction.mdp, desire.mean).policy

@@ -12,6 +12,7 @@ from .planners import Boltzmann, Soft
 DESIRE_DRAWS = 12
 # How many predictions in a state it takes to outweigh what is expected there without any.
 LEANING = 2
+FORGETTING = 0.95  # of the predictions in one state, since the observer improves on them
 
 
 class Outlook:
@@ -28,7 +29,8 @@ class Outlook:
         self._even = [restrict(np.ones(mask.shape), mask) for mask in self._allowed]
         thirds = [p for p in range(len(self._even)) if p not in (seat, self.actor)]
         self._habits = {p: Habits(self.tables, p) for p in thirds if briefing.sees_actions}
-        self.predicted = np.zeros(self._even[self.actor].shape)
+        self._predicted = np.zeros(self._even[self.actor].shape)
+        self.visits = np.zeros(self.tables.n_states)
         self._goal_policies: dict[float, Floats] = {}
         self._percepts = np.asarray(self.game.percepts(self.tables.states, seat))
         self.begin()
@@ -47,10 +49,12 @@ class Outlook:
         (states,) = belief.nonzero()
         return states, belief[states]
 
-    def observe(self, step: ta.Step) -> None:
-        if not self._habits and self.game.fully_observed:
-            return
+    def observe(self, step: ta.Step, prediction: Floats) -> None:
         states, chances = self.whereabouts(step.before)
+        if not step.before.forced:
+            self.visits[states] += chances
+            faded = (1 - FORGETTING) * self._predicted[states]
+            self._predicted[states] += chances[:, None] * (prediction - faded)
         for player, habits in self._habits.items():
             if len(states) == 1 and self._allowed[player][states[0]].sum() > 1:
                 habits.observe(states[0], step.joint[player])
@@ -62,11 +66,6 @@ class Outlook:
             rows = states[:, None] * self.tables.n_joint + np.arange(self.tables.n_joint)
             weights = (chances[:, None] * joint_product(moves)).ravel()
             self._belief = weights @ self.tables.transitions[rows.ravel()]
-
-    def note(self, view: ta.View, prediction: Floats) -> None:
-        if not view.forced:
-            states, chances = self.whereabouts(view)
-            self.predicted[states] += chances[:, None] * prediction
 
     def policies(self, actors: Floats) -> list[Floats]:
         """Return every player's policy (S, A), given the actor's."""
@@ -81,8 +80,8 @@ class Outlook:
         if estimate.goal:
             usual = np.tensordot(estimate.goal.probs, self.goal_policies(estimate), 1)
         else:
-            usual = restrict(self.predicted.sum(0), self._allowed[self.actor])
-        return restrict(self.predicted + LEANING * usual, self._allowed[self.actor])
+            usual = restrict(self._predicted.sum(0) + reading.prediction, self._allowed[self.actor])
+        return restrict(self._predicted + LEANING * usual, self._allowed[self.actor])
 
     def hypotheses(self, reading: ta.Reading) -> tuple[Floats, Floats] | None:
         """Return the observer's rival accounts, or else planners drawn from its estimate."""
@@ -92,14 +91,17 @@ class Outlook:
         if estimate.goal:
             return estimate.goal.probs, self.goal_policies(estimate)
         if estimate.desire and estimate.desire.std.any():
-            desires, care = estimate.desire.draw(DESIRE_DRAWS, self._rng), _rationality(estimate)
+            desires, care = (
+                estimate.desire.draw(DESIRE_DRAWS, self._rng),
+                rough_rationality(estimate),
+            )
             minds = [ta.Mind(desire=desire, rationality=care) for desire in desires]
             return np.full(DESIRE_DRAWS, 1 / DESIRE_DRAWS), self._table(Soft(), minds)
         return None
 
     def goal_policies(self, estimate: ta.Estimate) -> Floats:
         """Return how a planner of about the estimated rationality pursues each goal, (G, S, A)."""
-        care = _rationality(estimate)
+        care = rough_rationality(estimate)
         if care not in self._goal_policies:
             minds = [ta.Mind(goal=goal, rationality=care) for goal in self.game.goals]
             self._goal_policies[care] = self._table(Boltzmann(), minds)
@@ -110,7 +112,7 @@ class Outlook:
         return restrict(table, self._allowed[self.actor])
 
 
-def _rationality(estimate: ta.Estimate) -> float:
+def rough_rationality(estimate: ta.Estimate) -> float:
     """Round to a power of 2, so that plans can be reused as the estimate drifts."""
     mean = float(estimate.rationality.mean) if estimate.rationality else 1.0
     return float(2 ** np.round(np.log2(max(mean, 1 / 64))))

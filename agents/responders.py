@@ -10,10 +10,11 @@ from tomarena.model.arrays import Floats, probabilities, restrict
 from tomarena.model.checks import number
 from tomarena.planning.response import greedy, joint_values, own_values, regularised, rollout_values
 
-from .outlook import Outlook
+from .outlook import Outlook, rough_rationality
 
 # A larger game is planned afresh less often, so that the cost of a move stays small on average.
 TRANSITIONS_PER_MOVE = 50_000
+NEGLIGIBLE = 1e-6
 
 
 class BestResponse(ta.Responder):
@@ -31,9 +32,9 @@ class BestResponse(ta.Responder):
         if self.outlook:
             self.outlook.begin()
 
-    def observe(self, step: ta.Step) -> None:
+    def observe(self, step: ta.Step, prediction: Floats) -> None:
         if self.outlook:
-            self.outlook.observe(step)
+            self.outlook.observe(step, prediction)
 
     def respond(self, view: ta.View, reading: ta.Reading) -> Floats:
         assert view.own_legal is not None
@@ -49,23 +50,28 @@ class BestResponse(ta.Responder):
 
     def _paid(self, desires: Floats) -> Floats:
         features = self.game.tables.features
-        return np.sum([features[p] @ desires[p] for p in {self.seat, self.actor}], 0)  # type: ignore[no-any-return]
+        return np.asarray(sum(features[p] @ desires[p] for p in {self.seat, self.actor}))
 
     def values(self, view: ta.View, reading: ta.Reading) -> Floats:
         """Return the worth of each own move."""
         if (outlook := self.outlook) is None:
             return self._sampled_values(view, reading)
-        outlook.note(view, reading.prediction)
-        self._moves += 1
-        if self._moves >= self._due:
-            wait = 1 + outlook.tables.transitions.nnz // TRANSITIONS_PER_MOVE
-            self._due = self._moves + min(wait, self._moves)
+        if self._stale():
             self._policies = outlook.policies(outlook.forecast(reading))
             self._worth = self._plan(self._policies, self.reward(outlook, reading))
         states, chances = outlook.whereabouts(view)
         now = [policy[states] for policy in self._policies]
         now[self.actor] = restrict(reading.prediction, outlook.tables.legal[self.actor][states])
         return chances @ own_values(self._worth[states], now, self.seat)
+
+    def _stale(self) -> bool:
+        """Count a move, and return whether it is time to plan afresh."""
+        self._moves += 1
+        if self._moves < self._due:
+            return False
+        wait = 1 + self.game.tables.transitions.nnz // TRANSITIONS_PER_MOVE
+        self._due = self._moves + min(wait, self._moves)
+        return True
 
     def _plan(self, policies: list[Floats], reward: Floats) -> Floats:
         return joint_values(self.game.tables, self.seat, policies, reward, self.discount)
@@ -96,7 +102,10 @@ class Help(BestResponse):
 
     def __init__(self, selfishness: float = 0.0) -> None:
         self.selfishness = number(selfishness, "selfishness", 0)
-        self._by_goal: dict[int, tuple[Floats, Floats]] = {}
+
+    def start(self, briefing: ta.Briefing) -> None:
+        super().start(briefing)
+        self._by_goal: dict[tuple[int, float], Floats] = {}
 
     def _caring(self, actors: Floats) -> Floats:
         desires = np.zeros((len(self.game.players), len(actors)))
@@ -119,13 +128,15 @@ class Help(BestResponse):
             return super().values(view, reading)
         states, chances = outlook.whereabouts(view)
         pursuits, values = outlook.goal_policies(estimate), 0.0
-        for goal in estimate.goal.probs.nonzero()[0].tolist():
+        if len(self.game.players) > 2 and self._stale():  # third players' habits have moved on
+            self._by_goal.clear()
+        for goal in np.flatnonzero(estimate.goal.probs > NEGLIGIBLE).tolist():
             policies = outlook.policies(pursuits[goal])
-            if goal not in self._by_goal or self._by_goal[goal][0] is not pursuits:
+            if (key := (goal, rough_rationality(estimate))) not in self._by_goal:
                 reward = self._paid(self._caring(self.game.goal_desire(goal, self.actor)))
-                self._by_goal[goal] = pursuits, self._plan(policies, reward)
+                self._by_goal[key] = self._plan(policies, reward)
             now = [policy[states] for policy in policies]
-            worth = own_values(self._by_goal[goal][1][states], now, self.seat)
+            worth = own_values(self._by_goal[key][states], now, self.seat)
             values += estimate.goal.probs[goal] * chances @ worth
         return np.asarray(values)
 
@@ -143,7 +154,7 @@ class Probe(BestResponse):
         curiosity: what a nat is worth, in standard deviations of its own reward.
     """
 
-    def __init__(self, curiosity: float = 100.0) -> None:
+    def __init__(self, curiosity: float = 10.0) -> None:
         self.curiosity = number(curiosity, "curiosity", 0)
 
     def reward(self, outlook: Outlook, reading: ta.Reading) -> Floats:
@@ -153,7 +164,7 @@ class Probe(BestResponse):
             nats = entr(mixture).sum(1) - weights @ entr(policies).sum(2)
         else:  # about what one more move tells of frequencies, after those already seen there
             options = outlook.tables.legal[self.actor].sum(1).clip(1)
-            nats = (options - 1) / (2 * (outlook.predicted.sum(1) + options))
+            nats = (options - 1) / (2 * (outlook.visits + options))
         own = super().reward(outlook, reading)
         return np.asarray(own + self.curiosity * (own.std() or 1.0) * nats[:, None])
 
@@ -180,10 +191,13 @@ class PiKL(BestResponse):
             wanted = " or ".join(map(str, shapes))
             raise ValueError(f"anchor must have shape {wanted}, not {self.anchor.shape}")
 
+    def observe(self, step: ta.Step, prediction: Floats) -> None:
+        super().observe(step, prediction)
+        if self._imitates and not step.before.forced:
+            self._cloned += prediction
+
     def respond(self, view: ta.View, reading: ta.Reading) -> Floats:
         assert view.own_legal is not None
-        if self._imitates and not view.forced:
-            self._cloned += reading.prediction
         anchor = self._cloned if self.anchor is None else self.anchor
         here = restrict(anchor if anchor.ndim == 1 else anchor[view.index], view.own_legal)
         return regularised(self.values(view, reading), here, self.penalty)

@@ -8,6 +8,7 @@ import numpy as np
 import tomarena as ta
 from tomarena.model.arrays import Floats, restrict
 from tomarena.model.checks import whole
+from tomarena.model.game import State
 
 
 class Uniform(ta.Observer):
@@ -16,6 +17,9 @@ class Uniform(ta.Observer):
     def predict(self, view: ta.View) -> Floats:
         return view.legal / np.count_nonzero(view.legal)
 
+    def policy(self) -> Floats:
+        return self.briefing.game.tables.uniform(self.briefing.player)
+
 
 class Frequency(ta.Observer):
     """Expects each move as often as it has been chosen, plus one."""
@@ -23,13 +27,16 @@ class Frequency(ta.Observer):
     needs = ("actions",)
 
     def start(self, briefing: ta.Briefing) -> None:
-        self.counts = np.ones(briefing.n_actions)
+        self.briefing, self.counts = briefing, np.ones(briefing.n_actions)
 
     def predict(self, view: ta.View) -> Floats:
         return restrict(self.counts, view.legal)
 
     def observe(self, step: ta.Step) -> None:
         self.counts[step.action] += not step.before.forced
+
+    def policy(self) -> Floats:
+        return np.tile(self.counts / self.counts.sum(), (self.briefing.game.tables.n_states, 1))
 
 
 class Markov(ta.Observer):
@@ -45,6 +52,8 @@ class Markov(ta.Observer):
 
     def start(self, briefing: ta.Briefing) -> None:
         self.counts: dict[object, Floats] = defaultdict(partial(np.ones, briefing.n_actions))
+        self.briefing = briefing
+        self._latest: dict[State, Floats] = {}  # the counts last used in each state
 
     def begin(self, game: ta.Game) -> None:
         self.recent: tuple[tuple[int, ...], ...] = ()
@@ -56,8 +65,18 @@ class Markov(ta.Observer):
         return restrict(self._row(view), view.legal)
 
     def observe(self, step: ta.Step) -> None:
-        self._row(step.before)[step.action] += not step.before.forced
+        row = self._latest[step.before.percept] = self._row(step.before)
+        row[step.action] += not step.before.forced
         self.recent = (*self.recent, step.joint)[-self.order :]
+
+    def policy(self) -> Floats | None:
+        game = self.briefing.game
+        if not game.fully_observed:
+            return None
+        counts = np.ones((game.tables.n_states, self.briefing.n_actions))
+        if self._latest:
+            counts[game.tables.index(list(self._latest))] = list(self._latest.values())
+        return np.asarray(counts / counts.sum(1, keepdims=True))
 
 
 class NearestGoal(ta.Observer):

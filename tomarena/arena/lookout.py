@@ -151,12 +151,12 @@ class Lookout:
     def observe(
         self, before: State, joint: Joint, after: State, terminated: bool, truncated: bool
     ) -> None:
-        self.predict(before)
+        prediction = self.predict(before)
         step = self.sensor.step(before, joint, after, terminated, truncated)
         self._ask("observe", step)
         if self.responder:
             with blaming(self._responder_name):
-                self.responder.observe(step)
+                self.responder.observe(step, restrict(prediction, step.before.legal))
         self._prediction = None
         self._moves += 1
 

@@ -110,9 +110,10 @@ class Observer(ABC):
     def policy(self) -> ArrayLike | None:
         """Return how the actor is expected to play in every state of the tables, (S, A).
 
-        A responder can then plan ahead against it.
+        A responder can then plan ahead against it. By default it is the mean of `hypotheses`.
         """
-        return None
+        rivals = self.hypotheses()
+        return None if rivals is None else np.tensordot(*rivals, 1)
 
     def hypotheses(self) -> tuple[ArrayLike, ArrayLike] | None:
         """Return the chances (K,) of rival accounts of the actor, and their policies (K, S, A).

@@ -47,5 +47,5 @@ class Responder(ABC):
     def respond(self, view: View, reading: Reading) -> ArrayLike:
         """Return the probability of each own action; they are renormalised over the legal ones."""
 
-    def observe(self, step: Step) -> None:  # noqa: B027
-        pass
+    def observe(self, step: Step, prediction: Floats) -> None:  # noqa: B027
+        """See any move, forced or not, with what the observer had predicted for it."""

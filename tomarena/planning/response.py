@@ -91,7 +91,7 @@ def greedy(values: Floats, legal: Bools) -> Floats:
     """Share the probability among the best legal moves."""
     allowed = values[legal]
     best = legal & (values >= allowed.max() - 1e-8 * abs(allowed).max())
-    return best / np.count_nonzero(best)
+    return np.asarray(best / np.count_nonzero(best))
 
 
 def regularised(values: Floats, anchor: Floats, penalty: float) -> Floats:

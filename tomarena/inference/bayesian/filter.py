@@ -11,6 +11,7 @@ from ...model.estimate import Categorical, Estimate, Samples
 from ...model.game import HIDDEN
 from ...model.mind import Minds
 from ...model.step import Percept, Step, View
+from .foresight import policy_tables
 
 # The log-likelihood of a move that a mind rules out. It is finite, so that when every mind has
 # been wrong the least wrong ones carry on, yet low enough to weigh exactly 0 until then.
@@ -45,6 +46,7 @@ class Filter:
     def __init__(self, crowd: Crowd, log_weights: Floats) -> None:
         self.surprises = 0
         self._opening = True
+        self._view: View | None = None
         self._adopt(crowd, log_weights)
 
     def _adopt(self, crowd: Crowd, log_weights: Floats) -> None:
@@ -61,6 +63,7 @@ class Filter:
 
     def predict(self, view: View) -> Floats:
         """Return the posterior predictive; call it once before each `observe`."""
+        self._view = view
         if self._opening:
             self._opening = False
             self._perceive(Percept(view))
@@ -75,6 +78,7 @@ class Filter:
             chances = self._probs @ evidence
             self.surprises += not self.weights @ chances
             self._weigh(log_chance(chances), step.before, evidence)
+        self._view = step.after
         self._perceive(Percept(step.after, step))
 
     def _weigh(self, log_chances: Floats, view: View, evidence: Floats) -> None:
@@ -82,6 +86,11 @@ class Filter:
 
     def _perceive(self, percept: Percept) -> None:
         self.crowd.update(percept)
+
+    def hypotheses(self) -> tuple[Floats, Floats] | None:
+        """Return the minds' weights (K,) and policies (K, S, A), once a view has been seen."""
+        tables = policy_tables(self.crowd, self._view) if self._view else None
+        return None if tables is None else (self.weights, tables)
 
     def estimate(self) -> Estimate:
         note = f"{self.surprises} of the moves fitted none of the minds then thought possible"
