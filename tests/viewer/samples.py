@@ -138,7 +138,7 @@ NOTE = "The evidence cannot separate level from desire here, so read both with c
 MATCHES = {
     "zoo": lambda: invent(zoo, fields=FIELDS, notes=[NOTE]),
     "line": lambda: invent(line, players=FOUR[:2], fields=("level",)),
-    "highway": lambda: invent(highway, observers=SIX[:2], fields=("desire",)),
+    "road": lambda: invent(highway, observers=SIX[:2], fields=("desire",)),
     "features": lambda: invent(open_field(49, 1), features=THIRTY, fields=("desire",)),
     "players": lambda: invent(open_field(12, 4), players=FOUR, fields=("desire",)),
     "observers": lambda: invent(open_field(1000, 1), observers=SIX),

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.viewer.samples import KINDS, MATCHES, TILES, invent, line, zoo
+from tests.viewer.samples import KINDS, MATCHES, MOVES, TILES, invent, line, zoo
 from tomarena.model.scene import Scene, Sprite
 from tomarena.viewer import palette
 from tomarena.viewer.dashboard import SIZE, View, draw_dashboard
@@ -118,7 +118,7 @@ def test_crowded_matches_stay_inside_the_margins(name):
 
 
 def test_a_goal_and_its_bar_share_a_colour():
-    scene = Scene(FIELD, sprites=(Sprite("gem", 1, 1, "C"),))
+    scene = Scene(FIELD, sprites=(Sprite("gem", 1, 1, "C"),), moves=MOVES)
     pixels = dashboard(next(moments(*invent(lambda step: scene, fields=("goal",)))))
     world, mind = pixels[:, :680], pixels[:, 690:]
     assert len(where(world, palette.series(2))) > 500 < len(where(mind, palette.series(2)))

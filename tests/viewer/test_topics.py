@@ -44,8 +44,8 @@ def test_surprise_is_the_log_loss_of_unforced_moves():
         ],
     )
     nats = -math.log(first.reports[0].prediction[second.actions[0]])
-    assert free.now.surprises[0].last == pytest.approx(nats)
-    assert forced.now.surprises[0] == replace(free.now.surprises[0], last=None)
+    assert free.now.surprises[0].latest == pytest.approx(nats)
+    assert forced.now.surprises[0] == replace(free.now.surprises[0], fresh=False)
     assert forced.now.scores == (second.payoffs[0] + third.payoffs[0],)
 
 
@@ -62,6 +62,12 @@ def test_every_field_asked_is_shown_with_its_truth_and_no_other():
     desire = frames[-1].reports[0].estimate["desire"]
     assert found["Desire"].course[0, -1].tolist() == [desire[p] for p in ("mean", "low", "high")]
     assert "Goal" not in topics(replace(header, questions=("desire",)), frames)
+
+
+def test_a_waiting_actor_shows_its_last_choice():
+    header, (first, second) = invent(line, steps=1)
+    move = topics(header, [first, replace(second, legal=([0],))])["Next move"]
+    assert move.course.ravel().tolist() == first.reports[0].prediction
 
 
 def test_diagnostics_that_sum_to_one_are_chances():

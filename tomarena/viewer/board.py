@@ -54,7 +54,7 @@ class Board:
         self._pen, self._area, self._overlay = pen, area, overlay
         self._scenes, self._scene, self._wake = scenes, scenes[-1], wake
         self._cell = area.h / len(self._scene.tiles)
-        self._size = max(1.08 * self._cell, SMALLEST_SPRITE)
+        self._size = max(min(1.08 * self._cell, 0.7 * self._cell + 16), SMALLEST_SPRITE)
 
     def draw(self, progress: float) -> None:
         posed = poses(self._scenes, progress)

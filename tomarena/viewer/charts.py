@@ -84,13 +84,21 @@ def draw_bar(pen: Pen, area: FRect, scale: Scale, value: float, colour: str) -> 
 
 
 def draw_interval(pen: Pen, area: FRect, scale: Scale, parts: Floats, colour: str) -> None:
-    """Draw a value, and the interval that its second and third parts give."""
+    """Draw a value, and the interval that its second and third parts give.
+
+    An arrow marks an end that lies off the scale.
+    """
     pen.box(_band(area, area.left, area.right, 2), TRACK)
     if scale.low < 0 < scale.high:
-        pen.box(FRect(scale.x(area, 0) - 0.5, area.y, 1, area.h), RULE)
+        pen.box(_band(area, scale.x(area, 0) - 0.6, scale.x(area, 0) + 0.6, 18), RULE)
     if not np.isnan(parts).any():
         value, *ends = (scale.x(area, part) for part in parts)
         pen.box(_band(area, min(ends), max(ends), 9), lighter(colour, 0.55), 4.5)
+        for end, degrees, cut in zip(
+            ends, (180, 0), (parts[1] < scale.low, parts[2] > scale.high), strict=True
+        ):
+            if cut:
+                pen.stamp(marks.arrow, (end, area.centery), 15, colour, degrees)
         pen.stamp(marks.dot, (value, area.centery), 15, colour)
 
 
@@ -121,5 +129,7 @@ class Plot:
     def level(self, value: float, colour: str = INK) -> None:
         """Rule a dashed line."""
         y = self._area.bottom - self._area.h * self._scale.share(value)
+        scale = self._pen.scale
+        y, thickness = round(y * scale) / scale, max(round(scale), 1) / scale
         for x in range(round(self._area.left), round(self._area.right), 8):
-            self._pen.box(FRect(x, round(y) - 0.5, 4, 1 / min(self._pen.scale, 1)), colour)
+            self._pen.box(FRect(x, y, 4, thickness), colour)

@@ -21,8 +21,8 @@ from .world import draw_world
 
 SIZE = (1280, 720)
 MARGIN, GAP, BANNER = 16, 12, 58
-# The world's share of the width: at least, and at most beside one, two and more estimates.
-LEAST_SHARE, MOST_SHARES = 0.28, (0.53, 0.46, 0.4)
+# The world's share of the width: at least, and at most beside one, two, three and more estimates.
+LEAST_SHARE, MOST_SHARES = 0.28, (0.53, 0.46, 0.36, 0.4)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from PIL import GifImagePlugin, Image
 Pixels = NDArray[np.uint8]
 
 # Later pictures add few shades, and a short palette compresses better.
-FIRST_COLOURS, LATER_COLOURS = 255, 63
+FIRST_COLOURS, LATER_COLOURS = 255, 31
 
 
 def write_gif(file: IO[bytes], pictures: Iterable[tuple[Pixels, int]]) -> None:

@@ -1,4 +1,4 @@
-"""A strip of each player's recent moves, for games that have no board to leave a trail on."""
+"""A strip of each player's recent moves, for games whose moves have no direction to draw."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,15 +17,15 @@ from .sketch import Sketch
 from .sprites import figure
 
 ROW, HEADING, CHIP, SCORE = 30, 24, 26, 56
-MOST_PLAYERS, MOST_KEYS = 8, 6
+MOST_PLAYERS = 8
 
 
 def _keys(header: Header) -> list[Entry]:
     """Key the chips' colours, where the players share a few actions."""
     names = header.actions[0]
-    if len({*header.actions}) > 1 or len(names) > MOST_KEYS:
+    if len({*header.actions}) > 1 or palette.are_amounts(names):
         return []
-    return [sign(name, _chip, palette.of_action(a, len(names))) for a, name in enumerate(names)]
+    return [sign(name, _chip, palette.of_action(a, names)) for a, name in enumerate(names)]
 
 
 def _chip(s: Sketch, colour: str) -> None:
@@ -55,7 +55,7 @@ def draw_history(pen: Pen, area: FRect, moment: Moment) -> None:
             pen.box(chip, TRACK, 5)
         for chip, (legal, actions) in zip(chips[slots - len(rounds) :], rounds, strict=True):
             if len(legal[player]) > 1:
-                colour = palette.of_action(actions[player], len(names))
+                colour = palette.of_action(actions[player], names)
                 pen.box(chip, colour, 5)
                 text, ink = abbreviations(names)[actions[player]], palette.legible_on(colour)
                 pen.text(text, chip.center, 13 if len(text) < 3 else 10, ink, bold=True, align=0.5)

@@ -16,20 +16,21 @@ class Surprise:
     """An observer's log loss in nats. Forced moves do not count.
 
     Attributes:
-        last: on the move just made.
+        latest: on the last move that counts, which is `fresh` if it was just made.
         total, blind: its sum over all `moves`, and that of a uniform guess.
     """
 
-    last: float | None = None
+    latest: float = 0
+    fresh: bool = False
     total: float = 0
     blind: float = 0
     moves: int = 0
 
     def after(self, prediction: list[float] | None, action: int | None, legal: int) -> "Surprise":
         if prediction is None or action is None or legal < 2:
-            return replace(self, last=None)
+            return replace(self, fresh=False)
         nats = abs(math.log(max(prediction[action], LEAST_CHANCE)))
-        return Surprise(nats, self.total + nats, self.blind + math.log(legal), self.moves + 1)
+        return Surprise(nats, True, self.total + nats, self.blind + math.log(legal), self.moves + 1)
 
 
 @dataclass(frozen=True, eq=False)

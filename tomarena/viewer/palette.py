@@ -44,9 +44,13 @@ def of_player(player: int) -> str:
     return PLAYERS[player % len(PLAYERS)]
 
 
-def of_action(action: int, count: int) -> str:
-    """Many actions are usually amounts, so they get a ramp."""
-    return series(action) if count <= 8 else mix(lighter(SKY), INDIGO, action / (count - 1))
+def are_amounts(actions: Sequence[str]) -> bool:
+    return len(actions) > 8 or 2 * sum(name[-1:].isdigit() for name in actions) > len(actions)
+
+
+def of_action(action: int, actions: Sequence[str]) -> str:
+    ramp = mix(lighter(SKY), INDIGO, action / max(len(actions) - 1, 1))
+    return ramp if are_amounts(actions) else series(action)
 
 
 def of_name(name: str, goals: Sequence[str] = ()) -> str:

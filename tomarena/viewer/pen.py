@@ -125,8 +125,9 @@ class Pen:
         lines: list[str] = []
         for paragraph in text.splitlines():
             for place, word in enumerate(paragraph.split()):
-                if len(lines) < most and (
-                    not place or self.width(f"{lines[-1]} {word}", size) > room
+                if not lines or (
+                    len(lines) < most
+                    and (not place or self.width(f"{lines[-1]} {word}", size) > room)
                 ):
                     lines.append(word)
                 else:

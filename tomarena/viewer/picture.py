@@ -31,8 +31,12 @@ def draw_alone(surface: pygame.Surface, scene: Scene) -> None:
     """Fill a surface with a scene that is no part of a match."""
     surface.fill(WHITE)
     pen = Pen.fitting(surface, SCENE_SIZE)
-    goals = [sprite.label for sprite in scene.sprites if sprite.kind == "goal"]
-    draw_scene(pen, pen.area.inflate(-24, -24), [scene], Overlay(goals))
+
+    draw_scene(pen, pen.area.inflate(-24, -24), [scene], Overlay(goals_on(scene)))
+
+
+def goals_on(scene: Scene) -> list[str]:
+    return [sprite.label for sprite in scene.sprites if sprite.kind == "goal"]
 
 
 def has_board(scene: Scene) -> bool:
@@ -74,7 +78,7 @@ def draw_scene(
         board.top = cut_top(rest, board.h + wake + GAP).top
         Board(pen, board, scenes, overlay, wake).draw(progress)
     if table:
-        draw_table(pen, cut_top(rest, table), scene)
+        draw_table(pen, cut_top(rest, table + GAP).inflate(0, -GAP), scene)
     lines = cut_top(rest, caption_height + GAP)
     for place, line in enumerate(caption):
         y = lines.centery + 1.4 * size * (place - (len(caption) - 1) / 2)

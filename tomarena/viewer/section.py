@@ -1,7 +1,6 @@
 """One topic on a mind's card: its rows down the side, and a column for each observer."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from pygame import FRect
@@ -59,13 +58,20 @@ class Layout:
         return grid(rest, 1, count, 14)
 
 
+def _shared_scale(course: Floats, truths: Floats) -> Scale:
+    """Span the values and their intervals, but cut short any that would dwarf the rest."""
+    values, ends = np.append(course[:, :, 0], truths), np.nan_to_num(abs(course[:, -1, 1:]))
+    reach = 2 * max(np.nan_to_num(abs(values)).max(), np.median(ends) if ends.size else 0)
+    return Scale.from_zero(np.append(course, truths).clip(-reach, reach))
+
+
 class Section:
     def __init__(self, pen: Pen, dossier: Dossier, topic: Topic, layout: Layout) -> None:
         self._pen, self._dossier, self._topic, self._layout = pen, dossier, topic, layout
         self._times = [point.index for point in dossier.moment.course]
         self._chances = topic.kind in ("chance", "move")
         truths = np.array([row.truth for row in topic.rows], float)
-        self._scale = Scale() if self._chances else Scale.from_zero(np.append(topic.course, truths))
+        self._scale = Scale() if self._chances else _shared_scale(topic.course, truths)
         self._own_scales = [*map(Scale.around, map(np.append, topic.course.T, truths))]
 
     def draw(self, area: FRect) -> None:
@@ -79,8 +85,7 @@ class Section:
         ):
             below = cut_bottom(column, layout.plot_below(topic))
             if topic.kind not in ("move", "amount") and np.isnan(course).all():
-                self._pen.text("no answer", (column.x, column.y + layout.row / 2), 12, MUTED)
-                self._bare_truths(column)
+                self._unanswered(column)
                 continue
             now = cut_left(column, column.w * (NOW_SHARE if layout.plots == "beside" else 1))
             self._now(now, course[-1])
@@ -107,11 +112,13 @@ class Section:
             self._pen.stamp(disc, (line.x + 5, line.centery), 8, row.colour)
             self._pen.text(row.label, (line.x + 15, line.centery), bold=true, room=line.w - 24)
 
-    def _bare_truths(self, area: FRect) -> None:
+    def _unanswered(self, area: FRect) -> None:
         """Write out the truth, when there is no estimate to set it beside."""
         rows = self._topic.rows
         area = cut_top(area, self._layout.rows_height(self._topic))
-        for row, line in zip(rows, grid(area, len(rows), 1), strict=True):
+        lines = grid(area, len(rows), 1)
+        self._pen.text("no answer", lines[0].midleft, 12, MUTED)
+        for row, line in zip(rows, lines, strict=True):
             if row.truth is not None and area.w > 120:
                 text = percent(row.truth) if self._chances else number(row.truth)
                 self._pen.stamp(marks.truth, (line.x + 76, line.centery), 15)
@@ -182,12 +189,12 @@ class Section:
         """Shade each action by its predicted chance at each recent step; dot the one taken."""
         rows, slots = self._topic.rows, max(int(area.w / 13), 1)
         self._pen.box(area, PLOT_GROUND)
-        steps = [(a, b.actions) for a, b in pairwise(self._dossier.moment.recent) if b.actions]
-        for slot, (frame, actions) in zip(grid(area, 1, slots, 1), steps[-slots:], strict=False):
+        choices = self._dossier.choices()[-slots:]
+        for slot, (frame, action) in zip(grid(area, 1, slots, 1), choices, strict=False):
             prediction = frame.reports[observer].prediction
             for row, cell in zip(rows, grid(slot, len(rows), 1, 1), strict=True):
                 chance = min(max(prediction[row.index], 0), 1) if prediction else 0
                 shade = mix(TRACK, row.colour, round(chance, 1))
                 self._pen.box(cell, shade)
-                if actions[self._dossier.actor] == row.index:
+                if action == row.index:
                     self._pen.stamp(disc, cell.center, 6, legible_on(shade))

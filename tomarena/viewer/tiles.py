@@ -95,10 +95,12 @@ def _ground_colour(name: str) -> str:
     return lighter(*_look(name)[:2])
 
 
-def tile(s: Sketch, name: str, rounded: Corners = (True,) * 4, lane: str = "") -> None:
-    """`lane` is the edge that a road shares with its next lane: "right" or "bottom"."""
+def tile(
+    s: Sketch, name: str, rounded: Corners = (True,) * 4, lane: str = "", on: str = "floor"
+) -> None:
+    """Draw a tile `on` another. `lane` is the edge, "right" or "bottom", where two lanes meet."""
     colour, _, motif = _look(name)
-    s.box(SEAM if name == "floor" else FLOOR, -50, -50, 51, 51)
+    s.box(SEAM if name == "floor" else _ground_colour(on), -50, -50, 51, 51)
     far = 47 if name == "floor" else 51
     s.box(_ground_colour(name), -50, -50, far, far, radius=26 * (far > 50), rounded=rounded)
     motif(s, colour)
@@ -130,6 +132,7 @@ def ground(rows: tuple[str, ...], legend: Legend, size: tuple[int, int]) -> pyga
         colours = np.array([pygame.Color(_ground_colour(name)) for name in names], np.uint8)
         return _spread(colours[cells], size)
     surface = pygame.Surface(size, depth=32)
+    base = "floor" if "floor" in names else names[np.bincount(cells.ravel()).argmax()]
     around = np.pad(cells, 1, "edge").tolist()
     for row, col in np.ndindex(height, width):
         above, (left, here, right), below = (line[col : col + 3] for line in around[row : row + 3])
@@ -139,7 +142,9 @@ def ground(rows: tuple[str, ...], legend: Legend, size: tuple[int, int]) -> pyga
             lane = "right" * (right == here and col + 1 < width)
         elif names[here] == "road":
             lane = "bottom" * (below[1] == here and row + 1 < height)
-        surface.blit(drawing(tile, side, names[here], rounded, lane), (col * side, row * side))
+        surface.blit(
+            drawing(tile, side, names[here], rounded, lane, base), (col * side, row * side)
+        )
     return surface
 
 

@@ -4,11 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from functools import cached_property
+from itertools import pairwise, takewhile
 from typing import Any, Literal
 
 import numpy as np
 
+from ..arena.record import Frame
 from ..model.arrays import Floats
 from ..model.estimate import CHOICES, QUANTITIES
 from . import palette, tiles
@@ -80,17 +82,26 @@ class Dossier:
         self.truth: Any = moment.header.truths[actor] if truth else {}
         self._answers: list[Any] = [moment.frame.reports[i].estimate for i in self.observers]
 
+    @cached_property
     def names(self) -> list[str]:
         """Name the observers, and the seats of those that play."""
         posts, players = [self._header.observers[i] for i in self.observers], self._header.players
         return [p.name if p.seat is None else f"{p.name} ({players[p.seat]})" for p in posts]
 
-    def notes(self) -> list[str]:
-        return [
-            f"{name}: {note}"
-            for name, answers in zip(self.names(), self._answers, strict=True)
-            for note in answers.get("notes", ())
-        ]
+    def notes(self, point: Point) -> str:
+        return "\n".join(
+            f"{name}: {note}" if len(self.observers) > 1 else note
+            for name, observer in zip(self.names, self.observers, strict=True)
+            for note in _answer(point, observer, "notes") or ()
+        )
+
+    def choices(self) -> list[tuple[Frame, int]]:
+        """Return the recent frames in which the actor had a choice, each with the move it made."""
+        steps = pairwise(self.moment.recent)
+        return [(a, b.actions[self.actor]) for a, b in steps if b.actions and self._chooses(a)]
+
+    def _chooses(self, frame: Frame) -> bool:
+        return len(frame.legal[self.actor]) > 1 and not (frame.terminated or frame.truncated)
 
     def topics(self) -> list[Topic]:
         fields = [
@@ -150,25 +161,25 @@ class Dossier:
 
     def _next_move(self) -> Topic:
         names, frame = self._header.actions[self.actor], self.moment.frame
-        own = palette.of_player(self.actor) if frame.scene.tiles else None
-        rows = [
-            Row(n, own or palette.of_action(a, len(names)), index=a) for a, n in enumerate(names)
-        ]
+        own = palette.of_player(self.actor) if frame.scene.moves else None
+        rows = [Row(n, own or palette.of_action(a, names), index=a) for a, n in enumerate(names)]
+        # While it cannot choose, its last choice says more than a certainty or a blank would.
+        hint, choices = "as predicted", self.choices()
+        if not self._chooses(frame) and choices:
+            hint, frame = "its last choice, as predicted", choices[-1][0]
         blank = [math.nan] * len(names)
         course = np.array([[[frame.reports[i].prediction or blank]] for i in self.observers])
-        hint = (
-            "none: the episode is over" if frame.terminated or frame.truncated else "as predicted"
-        )
+
         return Topic("Next move", hint, "move", rows, course, minor=True)
 
     def _surprise(self) -> Topic:
         def read(point: Point, observer: int) -> Any:
             s = point.surprises[observer]
-            return s.moves and [[s.last, s.total / s.moves, s.blind / s.moves]]
+            return s.moves and [[s.latest, s.total / s.moves, s.blind / s.moves]]
 
-        last, actions = "last move", self.moment.frame.actions
-        if actions:
-            last = f"last: {self._header.actions[self.actor][actions[self.actor]]}"
+        last = "last move"
+        if choices := self.choices():
+            last = f"last: {self._header.actions[self.actor][choices[-1][1]]}"
         colours = palette.lighter(palette.RED, 0.45), palette.RED, palette.GREY
         rows = [*map(Row, (last, "average", "blind guess"), colours)]
         return Topic(

@@ -50,6 +50,9 @@ def _silence() -> Iterator[None]:
 def _open(title: str, size: tuple[int, int]) -> pygame.Window:
     with _silence():
         pygame.display.init()
+    if pygame.display.get_driver() == "x11":
+        # X11 takes pixels directly; SDL's detour through OpenGL is slow without a graphics card.
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
     window = pygame.Window(printable(f"tomarena: {title}"), size, resizable=True)
     window.minimum_size = SMALLEST
     return window

@@ -12,7 +12,7 @@ from .history import draw_history
 from .legend import Entry, likeness, sign
 from .moment import Moment
 from .pen import Pen
-from .picture import draw_scene, has_board
+from .picture import draw_scene, goals_on, has_board
 
 SURPRISING = 0.1  # a predicted chance
 
@@ -21,10 +21,8 @@ def draw_world(pen: Pen, area: FRect, moment: Moment, progress: float, truth: bo
     header = moment.header
     pen.box(area, palette.WHITE, 12)
     area = area.inflate(-32, -32)
-    entries = []
-    if has_board(moment.frame.scene):
-        entries = [*_entries(moment)]
-    else:
+    entries = [*_entries(moment)] if has_board(moment.frame.scene) else []
+    if not moment.frame.scene.moves:
         draw_history(pen, area, moment)
     scenes = [frame.scene for frame in moment.episode]
     draw_scene(pen, area, scenes, _overlay(moment, truth), progress, entries, header.players)
@@ -43,14 +41,18 @@ def _overlay(moment: Moment, truth: bool) -> Overlay:
     goal_chances: dict[str, float] = {}
     for actor, observer in _leads(moment).items():
         report = moment.frame.reports[observer]
-        moves[actor] = dict(zip(header.actions[actor], report.prediction or (), strict=False))
+        if len(moment.frame.legal[actor]) > 1:
+            moves[actor] = dict(zip(header.actions[actor], report.prediction or (), strict=False))
         if "goal" in report.estimate and "goal" in header.questions and not goal_chances:
             goal_chances = dict(zip(header.goals, report.estimate["goal"]["probs"], strict=False))
         if truth and "goal" in header.truths[actor]:
             true_goals.append(header.goals[header.truths[actor]["goal"]])
-        if (moment.now.surprises[observer].last or 0) > -math.log(SURPRISING):
+        surprise = moment.now.surprises[observer]
+        if surprise.fresh and surprise.latest > -math.log(SURPRISING):
             surprising.append(actor)
-    return Overlay(header.goals, moves, goal_chances, true_goals, surprising)
+    return Overlay(
+        header.goals or goals_on(moment.frame.scene), moves, goal_chances, true_goals, surprising
+    )
 
 
 def _entries(moment: Moment) -> Iterator[Entry]:
@@ -60,7 +62,9 @@ def _entries(moment: Moment) -> Iterator[Entry]:
         if player in kinds:
             yield likeness(name, Sprite(kinds[player], 0, 0, player=player))
     if leads and scene.moves:
-        names = " or ".join({header.observers[observer].name: 0 for observer in leads.values()})
+        names = " or ".join(
+            {header.observers[observer].name.partition("(")[0]: 0 for observer in leads.values()}
+        )
         colour = palette.of_player(min(leads)) if len(leads) == 1 else palette.GREY
         yield sign(f"{names} expects a move", marks.arrow, colour)
         if (0, 0) in scene.moves.values():
