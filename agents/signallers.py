@@ -5,21 +5,22 @@ from abc import abstractmethod
 import numpy as np
 
 import tomarena as ta
-from tomarena.model.arrays import Floats, softmax
+from tomarena.model.arrays import Floats
 from tomarena.model.checks import number
 
 from .planners import Boltzmann
 
 RIVALS = 16
+FEWEST_VISITS = 1e-12  # fewer are lost in the solver's rounding
 
 
 class Signaller(ta.Stationary):
     """A Boltzmann planner that also pays, on each move, for what its observer believes.
 
-    With a goal, it models an observer who favours the goals that it has come nearer to since the
-    start (Dragan, Lee and Srinivasa 2013). That belief depends on the state alone, so whole routes
-    can be planned for it. Without a goal, it models one who weighs each single move under its own
-    mind against minds from the game's prior.
+    With a goal, it models an observer who weighs the goals by how often a plain planner with each
+    would be where it is now (after Dragan, Lee and Srinivasa 2013). That belief depends on the
+    state alone, so whole routes can be planned for it. Without a goal, it models one who weighs
+    each single move under its own mind against minds from the game's prior.
 
     Args:
         weight: the reward that it would give up, on each move, to turn that belief round.
@@ -65,8 +66,9 @@ class Deceiver(Signaller):
 def _goal_beliefs(minds: ta.Minds, mdp: ta.MDP) -> Floats:
     """Return the modelled observer's belief in each goal in each state, (G, S)."""
     desires = [minds.game.goal_desire(g, minds.player) for g in range(len(minds.game.goals))]
-    values = ta.plan(mdp, desires, soft=False).values.T
-    return softmax(values - mdp.start @ values).T
+    plans = [ta.plan(mdp, desire, soft=False, rationality=1.0) for desire in desires]
+    visits = np.maximum([plan.occupancy().sum(1) for plan in plans], FEWEST_VISITS)
+    return np.asarray(visits / visits.sum(0))
 
 
 def _move_beliefs(minds: ta.Minds) -> Floats:

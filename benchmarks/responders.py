@@ -58,6 +58,10 @@ def moves_until_sure(record):
     return np.append(belief_in_goal(record) >= 0.9, True).argmax()
 
 
+def misled(record):
+    return float(belief_in_goal(record).min() < 0.05)
+
+
 def belief_in_policy(record, moves):
     return (
         record.frames[moves].reports[0].estimate["diagnostics"][record.header.truths[1]["policy"]]
@@ -80,6 +84,7 @@ def helping(seeds):
         for prior in load("teaching").priors["player_0"]
     }
     compare("The return of each kind of walker in teaching, with help", earned, groups)
+    compare("Moves until the keeper is 90% sure of the goal", moves_until_sure, groups)
 
 
 def probing(seeds):
@@ -95,33 +100,43 @@ def probing(seeds):
 
 
 def signalling(seeds):
-    for name in ("deceiver", "assistance"):
-        groups = {}
-        for policy in ("boltzmann", "optimal", "teacher", "deceiver"):
-            chosen = seats(player_0={"policy": policy, "goal": "any", "rationality": 4})
-            groups[policy] = play(name, seeds, ["exact"], seats=chosen)
-        where = f"in the game of {name}, by an exact observer that expects no signalling"
-        compare(f"Mean belief in the true goal {where}", lambda r: belief_in_goal(r).mean(), groups)
-        compare("Moves until that belief is 90%", moves_until_sure, groups)
-        compare("Moves in all", lambda record: len(record.frames) - 1, groups)
+    groups = {
+        policy: play("deceiver", seeds, ["exact"], seats=seats(player_0=mind | {"policy": policy}))
+        for policy in ("boltzmann", "optimal", "teacher", "deceiver")
+        for mind in load("deceiver").seats["player_0"]
+    }
+    title = "Mean belief in the true goal, in deceiver, of an observer that expects no signalling"
+    compare(title, lambda record: belief_in_goal(record).mean(), groups)
+    compare("Moves until that belief is 90%", moves_until_sure, groups)
+    compare("Share of matches in which it falls under 5%", misled, groups)
+    compare("Moves in all", lambda record: len(record.frames) - 1, groups)
 
 
 def learning(seeds):
+    learners = {"player_1": load("rps_learner").priors["player_1"]}
     groups = {
-        observer: play("rps_learner", seeds, seats=load("rps_learner").seats | seats(player_0=seat))
+        f"{observer}, told nothing of learners": play(
+            "rps_learner", seeds, priors={}, seats=learners | seats(player_0={"observer": observer})
+        )
         for observer in ("uniform", "auto")
-        for seat in [seated("best_response", observer)]
     }
+    groups["exact"] = play("rps_learner", seeds)
     compare("Payoff a round in rps_learner", lambda r: earned(r) / (len(r.frames) - 1), groups)
 
 
 def speed(seeds):
-    print("Steps a second of processor time, with setting up")
+    print("Steps a second of processor time: in play, and with setting up")
     for name in SCENARIOS:
         ta.run(name, seed=0)  # loads the kernels
-        began = time.process_time()
-        steps = sum(len(ta.run(name, seed=seed).frames) - 1 for seed in seeds[:5])
-        print(f"  {name:42}{steps / (time.process_time() - began):7.0f}")
+        steps = playing = total = 0
+        for seed in seeds[:5]:
+            began = time.process_time()
+            match = ta.Match(name, seed=seed)
+            ready = time.process_time()
+            steps += sum(frame.actions is not None for frame in match)
+            playing += time.process_time() - ready
+            total += time.process_time() - began
+        print(f"  {name:42}{steps / playing:7.0f}{steps / total:7.0f}")
 
 
 def main():

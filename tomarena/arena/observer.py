@@ -113,7 +113,11 @@ class Observer(ABC):
         A responder can then plan ahead against it. By default it is the mean of `hypotheses`.
         """
         rivals = self.hypotheses()
-        return None if rivals is None else np.tensordot(*rivals, 1)
+        return (
+            None
+            if rivals is None
+            else np.tensordot(np.asarray(rivals[0]), np.asarray(rivals[1]), 1)
+        )
 
     def hypotheses(self) -> tuple[ArrayLike, ArrayLike] | None:
         """Return the chances (K,) of rival accounts of the actor, and their policies (K, S, A).

@@ -59,7 +59,7 @@ def _matched(stacked: Floats, player: int) -> Floats:
     counts = stacked.shape[1:-1]
     if len(set(counts)) > 1:
         return np.zeros((len(stacked), counts[player]))
-    diagonal = stacked[:, *[np.arange(counts[0])] * len(counts)]
+    diagonal = np.einsum(f"g{'a' * len(counts)}p->gap", stacked)
     alike = np.ptp(diagonal, axis=2).max(1) <= 1e-9 * abs(diagonal).max((1, 2))
     return np.asarray(diagonal[..., player] * alike[:, None])
 
