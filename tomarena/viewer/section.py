@@ -59,9 +59,10 @@ class Layout:
 
 
 def _shared_scale(course: Floats, truths: Floats) -> Scale:
-    """Span the values and their intervals, but cut short any that would dwarf the rest."""
-    values, ends = np.append(course[:, :, 0], truths), np.nan_to_num(abs(course[:, -1, 1:]))
-    reach = 2 * max(np.nan_to_num(abs(values)).max(), np.median(ends) if ends.size else 0)
+    """Span the whole course, but cut short intervals and early guesses that dwarf the rest."""
+    lately = course[:, course.shape[1] // 2 :, 0]
+    values, ends = np.append(lately, truths), np.nan_to_num(abs(course[:, -1, 1:]))
+    reach = 2 * max(np.nan_to_num(abs(values)).max(), np.median(ends) if ends.size else np.inf)
     return Scale.from_zero(np.append(course, truths).clip(-reach, reach))
 
 
