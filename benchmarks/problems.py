@@ -1,6 +1,7 @@
 """Families of MDPs to measure on, and seeded play in them."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -75,6 +76,22 @@ def random(
 
 
 FAMILIES = {"grid": grid, "maze": maze, "random": random}
+
+
+def buses(
+    panel: Path, groups: list[int], discount: float
+) -> tuple[MDP, list[tuple[np.ndarray, np.ndarray]]]:
+    """Return Rust's (1987) model of engine replacement, with weights (RC, theta11), and data."""
+    rows = np.genfromtxt(panel, delimiter=",", names=True, dtype=int)
+    rows = rows[np.isin(rows["group"], groups)]
+    mileage = np.arange(90)
+    chances = np.bincount(rows["increment"]) / len(rows)
+    keep = sum(p * np.eye(90)[(mileage + gain).clip(0, 89)] for gain, p in enumerate(chances))
+    features = np.zeros((90, 2, 2))
+    features[:, 0, 1], features[:, 1, 0] = -0.001 * mileage, -1
+    mdp = MDP(np.stack([keep, keep[[0] * 90]], 1), features, discount)
+    histories = [rows[rows["bus"] == bus] for bus in np.unique(rows["bus"])]
+    return mdp, [(history["state"], history["replace"]) for history in histories]
 
 
 def play(

@@ -66,7 +66,7 @@ class MDP:
 
     def ahead(self, values: Floats) -> Floats:
         """Return each move's expectation (S, A, ...) of the next state's values (S, ...)."""
-        return (self.transitions @ values).reshape(*self.legal.shape, *values.shape[1:])
+        return np.reshape(self.transitions @ values, self.legal.shape + values.shape[1:])
 
     def _start(self, start: ArrayLike | None) -> Floats:
         if start is None:

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numba
 import numpy as np
+from numba.core import config
 
 from ..model.arrays import Bools, Floats
 from ..model.mdp import MDP
@@ -57,7 +57,8 @@ class Bellman:
         # Parts hold whole blocks, so no result depends on how many there are.
         n_blocks = -(-n_minds // len(block))
         work = n_minds * (horizon or 1) * mdp.transitions.nnz
-        n_threads = min(numba.config.NUMBA_NUM_THREADS, n_blocks, work // MIN_THREAD_WORK)
+        cores = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+        n_threads = min(cores, n_blocks, work // MIN_THREAD_WORK)
         if n_threads < 2:
             solve_part(slice(None))
         else:
@@ -77,7 +78,10 @@ class Bellman:
             size, noise = abs(change).max(), kernels.ROUNDING * (scale + abs(values).max())
             if size <= max(goal / 2, noise) or last / 2 < size < 256 * noise:
                 return self.finish(values)
-            values, last = values + evaluate(self.mdp, policy[0, 0], change, self.discount), size
+            # At discount 1, counting the steps as well exposes a policy that never ends.
+            right = np.c_[change, abs(change) > noise] if self.discount == 1 else change[:, None]
+            step = evaluate(self.mdp, policy[0, 0], right, self.discount, tol=1e-8)[:, 0]
+            values, last = values + step, size
             if self.discount < 1:  # Sweeps spread an improvement much further than one backup.
                 swept, policy, solved = self.solve(start=values)
                 if solved[0]:

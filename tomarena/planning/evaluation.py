@@ -55,7 +55,7 @@ def evaluate(
     x = np.divide(guess.reshape(n, -1).T, after, order="C")
 
     links, split = _links(layout, weights, transpose)
-    if not solve_chain(links, split, layout.order, rows, x, tol, MANY if len(x) > 2 else ONE):
+    if not solve_chain(layout, links, split, rows, x, tol, MANY if len(x) > 2 else ONE):
         x[:, layout.order] = _factorise(links, rows[:, layout.order].T).T
     solution: Floats = np.multiply(x, after).T.reshape(right.shape)
     if discount == 1 and not (abs(solution).max(0) <= MAX_STEPS * abs(right).max(0)).all():
@@ -70,8 +70,8 @@ def _links(layout: Layout, weights: Floats, transpose: bool) -> tuple[Links, int
     if not transpose:
         return Links(layout.sources, layout.targets, weights), layout.split
     # Read backwards, the two triangles of the transpose are again in solving order.
-    flipped = (part[::-1].copy() for part in (layout.targets, layout.sources, weights))
-    return Links(*flipped), len(weights) - layout.split
+    flipped = Links(layout.targets[::-1].copy(), layout.sources[::-1].copy(), weights[::-1].copy())
+    return flipped, len(weights) - layout.split
 
 
 def _factorise(links: Links, right: Floats) -> Floats:

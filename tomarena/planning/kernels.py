@@ -28,10 +28,12 @@ from .layout import Indices, Layout
 
 ROUNDING = 2.0**-49  # the noise in one backup, relative to the numbers in it
 NEARLY_ONE = 1 - 2.0**-44  # stands for discount 1 in linear systems, which could be singular
-MAX_SWEEPS = 2000
+MAX_SWEEPS = 20_000
+
 
 # Numba tests each signed index for a negative value, which doubles the cost of a sparse product.
 _index: Any = np.uint64
+_signed: Any = np.int64  # also keeps a constant from compiling a kernel of its own
 # Inner kernels count no references, so they must not allocate, nor return an array to a public
 # kernel. Python cannot call them.
 _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
@@ -129,7 +131,7 @@ def _add_product(links: Links, x: Vector, out: Vector) -> None:
 
 @_summing
 def _precondition(first: Links, second: Links, x: Vector, step: Vector, out: Vector) -> None:
-    """With step = x on entry, leave (I - second)^-1 x there; `out + step` is Eisenstat's product."""
+    """Turn `step` from x into (I - second)^-1 x; then `out + step` is Eisenstat's product."""
     _add_product(second, step, step)
     for s in range(len(x)):
         out[s] = x[s] - step[s]
@@ -137,13 +139,14 @@ def _precondition(first: Links, second: Links, x: Vector, step: Vector, out: Vec
 
 
 @_summing
-def _correct(x: Vector, first: Links, second: Links, r: Vector, shrink: Number, work: Any) -> bool:
+def _correct(x: Vector, first: Links, second: Links, r: Vector, shrink: Number, work: Any) -> int:
     """Add to x the solution of (I - first - second) step = (I - first) r, and destroy r.
 
     This is van der Vorst's BiCGSTAB, preconditioned by symmetric Gauss-Seidel. It aims to shrink
-    the residual by `shrink`, drops a step that made it grow, and returns False if it stalled.
+    the residual by `shrink`, and drops a step that made it grow. Returns the number of iterations,
+    or 0 if it stalled.
     """
-    step, p, v, t, u, shadow = work
+    step, p, v, t, u, shadow, patience = work
     n = len(x)
     size = rho = 0.0
     for s in range(n):
@@ -151,7 +154,9 @@ def _correct(x: Vector, first: Links, second: Links, r: Vector, shrink: Number, 
         size += r[s] * r[s]
         rho += shadow[s] * r[s]
     initial, goal = size, size * shrink * shrink
-    for _ in range(40 + int(n**0.5)):  # about the price of factorising a planar problem
+    iterations = 0
+    while iterations < patience:
+        iterations += 1
         active = if_less(goal, size, 1.0, 0.0)
         _precondition(first, second, p, t, v)
         slope = size = 0.0
@@ -186,17 +191,19 @@ def _correct(x: Vector, first: Links, second: Links, r: Vector, shrink: Number, 
 
     for s in range(n):
         x[s] += if_less(size, initial, step[s], 0.0)
-    return not largest(if_less(size, maximum(goal, 0.01 * initial) + 1e-300, 0.0, 1.0))
+    stalled = largest(if_less(size, maximum(goal, 0.01 * initial) + 1e-300, 0.0, 1.0))
+    return 0 if stalled else iterations
 
 
 @kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
-def _workspace(n: int, block: Block) -> Any:
+def _workspace(layout: Layout, block: Block) -> Any:
     # An irregular shadow residual; the usual one, the residual itself, breaks down when sparse.
+    n = len(layout.order)
     shadow = np.empty(n)
     for s in range(n):
         shadow[s] = 0.5 + (s * s * 2654435761 & 0xFFFFFFFF) / 2**32
     step, p, v = empty(n, block), empty(n, block), empty(n, block)
-    return step, p, v, empty(n, block), empty(n, block), shadow
+    return step, p, v, empty(n, block), empty(n, block), shadow, layout.patience
 
 
 @_inner
@@ -223,11 +230,11 @@ def _refine(
 
 @_public
 def solve_chain(
-    links: Links, split: int, order: Indices, right: Floats, out: Floats, tol: float, block: Block
+    layout: Layout, links: Links, split: int, right: Floats, out: Floats, tol: float, block: Block
 ) -> bool:
     """Solve (I - links) x = each row of `right`, from the guess in `out`; False if that stalls."""
-    n = len(order)
-    x, b, r, work = empty(n, block), empty(n, block), empty(n, block), _workspace(n, block)
+    order, n = layout.order, len(layout.order)
+    x, b, r, work = empty(n, block), empty(n, block), empty(n, block), _workspace(layout, block)
     for row in range(0, len(right), len(block)):
         _load(x, out, row, order)
         _load(b, right, row, order)
@@ -343,7 +350,7 @@ def _greedy_sweep(
             front += _index((target - s) * direction < 0)
             back -= _index((target - s) * direction > 0)
             entry += _index(1)
-    return _part(chain, 0, np.int64(front)), _part(chain, np.int64(back) + 1, len(sources))
+    return _part(chain, 0, _signed(front)), _part(chain, _signed(back) + 1, len(sources))
 
 
 @_inner
@@ -393,14 +400,16 @@ def _converge(
     n, n_links, old = len(values), len(layout.sources), work[1]
     mixing = columns(values).shape[1] > 1
     sweeping, checking, greedy = mixing and not soft, mixing, not (mixing or soft)
-    direction, pace, slack, last = -1, np.inf, 1.0, 0.0
+    direction, owed, pace, slack, last = -1, 0, np.inf, 1.0, np.inf
+    # Evaluation errors grow by 1 / (1 - discount), and can send the policy round in circles.
+    loosest = minimum(0.1, 10 * (1 - discount) + 1e-5)
     noise = goal = tol
     for sweep in range(MAX_SWEEPS):
         if checking or sweep % 8 == 0 or not sweeping:
             noise = slack * ROUNDING * (scale + _size(values))
             goal = maximum(tol * (1 - discount), noise) + 1e-300
         if checking:
-            _sweep(layout, reward, discount, soft, np.int64(0), values, change, moves)
+            _sweep(layout, reward, discount, soft, _signed(0), values, change, moves)
             low, high = _extremes(change)
             drift = maximum(low, 0.0) + minimum(high, 0.0)
             drift *= discount / (1 - min(discount, NEARLY_ONE))
@@ -430,20 +439,25 @@ def _converge(
         sweeping = sweeping and excess < pace
         pace = min(pace * 0.92, excess * 3)
         checking = excess <= 1
-        if checking or sweeping:
+        owed -= 1
+        if checking or sweeping or owed > 0:
             continue
 
         if not greedy:
             if not soft:
                 _choose(moves, len(moves) // n, scale + np.inf, scale * 0.0)
             _weigh(layout, moves, discount, chain.weights, old)
-        # Solve more exactly as the policy settles (Eisenstat and Walker), but no more than needed.
-        shrink = minimum(0.1, size * size / (last * last))
+        # Solve more exactly after a setback, and as the policy settles (Eisenstat and Walker).
+        loosest = maximum(if_less(size, last, loosest, 0.5 * loosest), 1e-8)
+        shrink = minimum(loosest, if_less(last, np.inf, size * size / (last * last), 1.0))
         checking, last = largest(shrink * size) <= 1, size
         for s in range(n):
             values[s] -= change[s]
-        if not _correct(values, first, second, change, maximum(shrink, 0.3 / size), work):
+        iterations = _correct(values, first, second, change, maximum(shrink, 0.3 / size), work)
+        if not iterations:
             break
+        # A hard policy mends a few states at each sweep, so a costly evaluation earns it several.
+        owed = 0 if soft or iterations < 12 else iterations | 1
     return False
 
 
@@ -469,7 +483,7 @@ def solve(
     order, (_, n_times, n, n_actions), d = layout.order, out_policy.shape, features.shape[2]
     values, change, mind = empty(n, block), empty(n, block), empty(d + 2, block)
     reward, moves = empty(n * n_actions, block), empty(n * n_actions, block)
-    work, fields = _workspace(n, block), np.empty(d + 2, np.uint32)
+    work, fields = _workspace(layout, block), np.empty(d + 2, np.uint32)
     for j in range(d + 2):
         fields[j] = j
     chain = Links(layout.sources, layout.targets, empty(len(layout.sources) + 2, block))
@@ -494,7 +508,7 @@ def solve(
                     layout, reward, discount, soft, tol, scale, values, change, moves, chain, work
                 )
             else:
-                _sweep(layout, reward, discount, soft, np.int64(0), values, change, moves)
+                _sweep(layout, reward, discount, soft, _signed(0), values, change, moves)
                 for s in range(n):
                     values[s] += change[s]
             if not soft:

@@ -6,6 +6,9 @@ for one mind, and with lanes for eight minds (or eight right-hand sides) at once
 `__pycache__`.
 """
 
+# Numba's extension interface has no types.
+# mypy: disable-error-code="import-untyped, no-untyped-call, untyped-decorator, attr-defined"
+
 import math
 import operator
 from collections.abc import Callable
@@ -31,6 +34,7 @@ Block = tuple[int, ...]
 ONE: Block = (0,)
 MANY: Block = tuple(range(WIDTH))
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 class _Lanes(types.Type):
@@ -101,38 +105,38 @@ def _exp(builder: Any, x: Any) -> Any:
     return _if_less(builder, x, real(-700.0), real(0.0), builder.fmul(series, scale))
 
 
-@intrinsic
+@_operation
 def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return _elementwise(_if_less, a, b, then, otherwise)
 
 
-@intrinsic
+@_operation
 def maximum(_: Any, a: Any, b: Any) -> Any:
     return _elementwise(lambda builder, a, b: _if_less(builder, a, b, b, a), a, b)
 
 
-@intrinsic
+@_operation
 def minimum(_: Any, a: Any, b: Any) -> Any:
     return _elementwise(lambda builder, a, b: _if_less(builder, b, a, b, a), a, b)
 
 
-@intrinsic
+@_operation
 def absolute(_: Any, x: Any) -> Any:
     return _elementwise(lambda builder, x: _llvm(builder, "fabs", x), x)
 
 
-@intrinsic
+@_operation
 def log(_: Any, x: Any) -> Any:
     return _elementwise(lambda builder, x: _llvm(builder, "log", x), x)
 
 
-@intrinsic
+@_operation
 def exp(_: Any, x: Any) -> Any:
     """For x up to 700; exactly 0 below -700."""
     return _elementwise(_exp, x)
 
 
-@intrinsic
+@_operation
 def largest(_: Any, x: Any) -> Any:
     """Return the largest lane, as a float."""
 
@@ -158,7 +162,7 @@ def _view(context: Any, builder: Any, kind: Any, data: Any, shape: Any, owner: A
     return view._getvalue()
 
 
-@intrinsic
+@_operation
 def empty(_: Any, n: Any, block: Any) -> Any:
     """Allocate n floats if `block` is ONE, and n sets of lanes if it is MANY."""
     kind = types.Array(_lanes if len(block) == WIDTH else types.float64, 1, "C")
@@ -172,7 +176,7 @@ def empty(_: Any, n: Any, block: Any) -> Any:
     return kind(types.intp, block), lower
 
 
-@intrinsic
+@_operation
 def columns(_: Any, array: Any) -> Any:
     """View the result of `empty` as floats, with a column for each lane; the view owns nothing."""
     kind = types.Array(types.float64, 2, "C")

@@ -38,6 +38,7 @@ class Layout(NamedTuple):
     sources: Indices  # for each link
     targets: Indices  # for each link
     split: int  # the number of links to earlier states
+    patience: int  # the iterations of a linear solve that cost about as much as factorising
 
 
 def once_per_mdp(derive: Callable[[MDP], Derived]) -> Callable[[MDP], Derived]:
@@ -108,12 +109,12 @@ def _renumber(
 @kernel(no_cfunc_wrapper=True)
 def _links(
     starts: Indices, successors: Indices, n_actions: int
-) -> tuple[Indices, Indices, Indices, int]:
+) -> tuple[Indices, Indices, Indices, int, int]:
     n, room = (len(starts) - 1) // n_actions, len(successors)
     links = np.empty(room, np.uint32)
     sources, targets = np.empty(room, np.uint32), np.empty(room, np.uint32)
     link_to, linked_from = np.empty(n, np.uint32), np.zeros(n, np.uint32)
-    front, back = 0, room
+    front, back, reach = 0, room, 0
     for s in range(n):
         link_to[s], linked_from[s] = room, s + 1
         for entry in range(starts[s * n_actions], starts[(s + 1) * n_actions]):
@@ -123,6 +124,7 @@ def _links(
                 link = front - 1 if target < s else back
                 sources[link], targets[link] = s, target
                 link_to[target], linked_from[target] = link, s + 1
+                reach += abs(target - s)
             links[entry] = link_to[target]
 
     gap = back - front
@@ -130,4 +132,6 @@ def _links(
         links[entry] -= gap * (links[entry] >= back)
     for link in range(front, room - gap):
         sources[link], targets[link] = sources[link + gap], targets[link + gap]
-    return links, sources[: room - gap], targets[: room - gap], front
+    # A link's mean reach is the width of the graph, which decides how far factors fill in.
+    patience = 30 + min(2 * reach // (room - gap + 1), 4 * int(n**0.5))
+    return links, sources[: room - gap], targets[: room - gap], front, patience

@@ -69,7 +69,7 @@ def plan(
     else:
         guess = None if start is None else _guess(start, shape) * scale
         values, policy, solved = bellman.solve(start=guess)
-        for k in (~solved).nonzero()[0]:
+        for k in (~solved).nonzero()[0].tolist():
             values[k], policy[k] = bellman.only([k]).newton(values[k, 0])
     if soft and rationality is not None:
         values /= beta.reshape(-1, 1, 1)
@@ -90,14 +90,12 @@ def _rationality(given: ArrayLike | None, soft: bool, axes: tuple[int, ...]) -> 
     try:
         beta = np.full(axes, np.asarray(given, np.float64))
     except (TypeError, ValueError):
-        raise ValueError(
-            f"rationality must be a number or one for each mind, not {given}"
-        ) from None
+        raise ValueError(f"rationality must be a number, or one for each mind: {given}") from None
     if soft and not ((beta > 0) & (beta < np.inf)).all():
         raise ValueError(f"rationality must be positive and finite unless soft=False, not {given}")
     if not (beta >= 0).all():
         raise ValueError(f"rationality must be 0 or more, not {given}")
-    return np.maximum(beta, 1e-300)  # so that an illegal action's -inf stays -inf
+    return np.asarray(np.maximum(beta, 1e-300))  # so that an illegal action's -inf stays -inf
 
 
 def _guess(given: ArrayLike, shape: tuple[int, ...]) -> Floats:

@@ -80,7 +80,7 @@ class Plan:
             raise ValueError(f"start must have shape ({mdp.n_states},), not {visits.shape}")
         if not self.horizon:
             visits = evaluate(mdp, self.policy, visits, self.discount, transpose=True)
-            return visits.clip(0)[:, None] * self.policy
+            return self.policy * np.where(visits > 0, visits, 0)[:, None]
         moves, inflow = np.empty(self.policy.shape), mdp.transitions.T
         for t in range(self.horizon):
             moves[t] = visits[:, None] * self.policy[t]
@@ -108,11 +108,12 @@ class Plan:
             return evaluate(mdp, policy, mdp.paid(policy), self.discount, tol=tol, start=start)
         slopes = np.zeros((self.horizon + 1, mdp.n_states, mdp.n_features))
         for t in reversed(range(self.horizon)):
-            slopes[t] = np.einsum("sa,sad->sd", policy[t], self._q_gradient(slopes[t + 1]))
+            slopes[t] = np.einsum("sa,sad->sd", policy[t], self.q_gradient(slopes[t + 1]))
         return slopes[:-1]
 
-    def _q_gradient(self, later: Floats) -> Floats:
-        return self.mdp.move_features + self.discount * self.mdp.ahead(later)
+    def q_gradient(self, later: Floats) -> Floats:
+        """Return dQ/dweights (S, A, d), given dV/dweights (S, d) at the next step."""
+        return self.mdp.move_features + self.mdp.ahead(self.discount * later)
 
     @_each_mind
     def log_likelihood(self, counts: ArrayLike) -> Floats:
@@ -126,7 +127,7 @@ class Plan:
         seen = tally.any(-1)
         odds = self.rationality * (self.q[seen] - self.q[seen].max(-1, keepdims=True))
         odds -= np.log(np.exp(odds).sum(-1, keepdims=True))
-        return tally[tally > 0] @ odds[tally[seen] > 0]
+        return tally[tally > 0] @ odds[tally[seen] > 0]  # type: ignore[no-any-return]
 
     @_each_mind
     def log_likelihood_gradient(self, counts: ArrayLike) -> Floats:
@@ -138,7 +139,7 @@ class Plan:
         steps: Any = [(surprise, slopes)]
         if self.horizon:
             steps = zip(surprise, [*slopes[1:], np.zeros_like(slopes[0])], strict=True)
-        return np.sum([np.tensordot(now, self._q_gradient(later)) for now, later in steps], 0)  # type: ignore[no-any-return]
+        return np.sum([np.tensordot(now, self.q_gradient(later)) for now, later in steps], 0)  # type: ignore[no-any-return]
 
     def _counts(self, counts: ArrayLike) -> Floats:
         tally = finite(counts, "counts")

@@ -52,7 +52,8 @@ def _survey(mdp: MDP) -> tuple[Floats | None, Bools]:
     distance = _distance(graph, mdp.terminal)
     if np.isinf(distance).any():
         return None, recurring
-    return evaluate(mdp, policy := _towards(mdp, distance), mdp.paid(policy), 1.0), recurring
+    policy = _towards(mdp, distance)
+    return evaluate(mdp, policy, mdp.paid(policy), 1.0, tol=1e-9), recurring
 
 
 def _cycles_cost(bellman: Bellman, recurring: Bools) -> bool:
@@ -71,7 +72,8 @@ def _climb(bellman: Bellman) -> tuple[Floats, Floats]:
 
     # Resting for ever at no cost is worth 0. A soft actor with a choice would gain entropy.
     free = (rewards == 0) & ((mdp.legal.sum(1, keepdims=True) == 1) | (not bellman.soft))
-    distance = _distance(_graph(mdp, mdp.legal), mdp.terminal | _sustainable(layout, 1.0 * free))
+    resting = _sustainable(layout, free.astype(float))
+    distance = _distance(_graph(mdp, mdp.legal), mdp.terminal | resting)
     if np.isinf(distance).any():
         raise Endless(
             f"values are unbounded at discount 1: state {first(np.isinf(distance))[0]} cannot "
@@ -97,7 +99,7 @@ def _iterate_policy(bellman: Bellman, policy: Floats) -> Floats:
         gain = q.max(1) - np.maximum(values, (policy * np.where(mdp.legal, q, 0)).sum(1))
         noise = 256 * ROUNDING * abs(values).max()
         better = np.where(gain[:, None] > noise, one_hot[q.argmax(1)], policy)
-        stuck = np.isinf(_distance(_graph(mdp, better > 0), ~better.any(1)))
+        stuck = np.isinf(_distance(_graph(mdp, better > 0), better.sum(1) == 0))
         if (endless := stuck & (gain > 1000 * noise)).any():
             raise _unbounded(bellman, endless)
         better[stuck] = policy[stuck]  # Rounding broke a tie in favour of a free cycle.
@@ -119,7 +121,7 @@ def _graph(mdp: MDP, moves: Bools) -> sparse.csr_array:
     """Return the (S, S) pattern of where the given moves can lead."""
     rows = np.flatnonzero(moves)
     chosen = np.ones(len(rows)), (rows // mdp.n_actions, rows)
-    return sparse.csr_array(chosen, (mdp.n_states, moves.size)) @ mdp.transitions
+    return sparse.csr_array(sparse.csr_array(chosen, (mdp.n_states, moves.size)) @ mdp.transitions)
 
 
 def _distance(graph: sparse.csr_array, exits: Bools) -> Floats:
@@ -132,7 +134,7 @@ def _chance(mdp: MDP, entries: Bools) -> Floats:
     """Return each move's (S, A) chance of one of the marked entries of the transitions."""
     matrix = mdp.transitions
     marked = sparse.csr_array((matrix.data * entries, matrix.indices, matrix.indptr), matrix.shape)
-    return (marked @ np.ones(mdp.n_states)).reshape(mdp.legal.shape)
+    return np.reshape(marked @ np.ones(mdp.n_states), mdp.legal.shape)
 
 
 def _towards(mdp: MDP, distance: Floats) -> Floats:
@@ -141,7 +143,7 @@ def _towards(mdp: MDP, distance: Floats) -> Floats:
     here = np.repeat(steps, np.diff(mdp.transitions.indptr[:: mdp.n_actions]))
     nears = _chance(mdp, steps[mdp.transitions.indices] < here) > 0
     best = np.where(nears, mdp.ahead(distance), np.inf).argmin(1)
-    return np.eye(mdp.n_actions)[best] * (distance > 0)[:, None]
+    return np.where(distance[:, None] > 0, np.eye(mdp.n_actions)[best], 0)
 
 
 @kernel(no_cfunc_wrapper=True)
