@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import tomarena as ta
-from tomarena.inference.bayesian.filter import action_evidence
+from tomarena.inference.bayesian.trackers import action_evidence
 from tomarena.model.arrays import Floats, restrict
 from tomarena.model.estimate import CHOICES, QUANTITIES
 from tomarena.model.prior import MAX_SUPPORT
@@ -36,7 +36,7 @@ class Auto(ta.Observer):
         if next(iter(self.members)) not in SHORTCUTS:
             self.opening[0] = (len(self.members) - 1) * TRUST_IN_MODEL / (1 - TRUST_IN_MODEL)
         self.opening /= self.opening.sum()
-        self.weights = self.opening
+        self.weights, self.sees_state = self.opening, briefing.sees_state
 
     def begin(self, game: ta.Game) -> None:
         for member in self.members.values():
@@ -48,9 +48,11 @@ class Auto(ta.Observer):
         return self.weights @ self.predictions
 
     def observe(self, step: ta.Step) -> None:
-        if len(self.members) > 1 and not step.before.forced:
+        telling = self.sees_state or step.seen[step.actor] != ta.HIDDEN
+        if len(self.members) > 1 and telling and not step.before.forced:
             posterior = self.weights * (self.predictions @ action_evidence(step))
-            self.weights = (1 - SWITCHING) * posterior / posterior.sum() + SWITCHING * self.opening
+            if total := posterior.sum():
+                self.weights = (1 - SWITCHING) * posterior / total + SWITCHING * self.opening
         for member in self.members.values():
             member.observe(step)
 
@@ -93,6 +95,10 @@ def _models(briefing: ta.Briefing) -> list[str]:
     rows = 1 if game.refusal else game.tables.n_states * briefing.n_actions
     if prior.size <= MAX_SUPPORT and prior.size * rows <= EXACT_BUDGET:
         return ["exact"]
-    if prior.gaussian_desire(game) and prior.policies == ["soft"] and briefing.sees_actions:
+    if (
+        prior.gaussian_desire(game)
+        and prior.policies == ["soft"]
+        and not briefing.lacks(["state", "actions"])
+    ):
         return ["maxcausal"]
     return ["smc"] if 256 * rows <= SAMPLING_BUDGET else ["maxcausal"]

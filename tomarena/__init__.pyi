@@ -29,6 +29,7 @@ from .model.estimate import Estimate as Estimate
 from .model.estimate import Gaussian as Gaussian
 from .model.game import HIDDEN as HIDDEN
 from .model.game import Game as Game
+from .model.lens import Lens as Lens
 from .model.mdp import MDP as MDP
 from .model.mind import Mind as Mind
 from .model.mind import Minds as Minds

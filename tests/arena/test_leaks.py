@@ -10,9 +10,9 @@ import pytest
 import tomarena as ta
 from tests import toys
 from tomarena.arena.actor import Actor
-from tomarena.arena.sensor import Sensor
 from tomarena.model.crowd import Crowd
 from tomarena.model.dynamics import Dynamics
+from tomarena.model.sensor import Sensor
 
 SEED = 987_654_321
 

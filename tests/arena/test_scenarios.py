@@ -85,7 +85,7 @@ def test_a_bad_scenario_is_named(tmp_path, text, message):
 def test_log_loss_mixes_in_uniform_and_renormalises():
     assert log_loss([0.2, 0.2, 0.6], [0, 1], 0) == pytest.approx(math.log(2))
     assert log_loss([1, 0], [0, 1], 1) == pytest.approx(-math.log(0.5e-6))
-    assert brier([0.25, 0.75], 0) == pytest.approx(2 * 0.75**2)
+    assert brier([0.25, 0.75], [1]) == pytest.approx(2 * 0.75**2)
 
 
 def test_forced_moves_are_not_scored():

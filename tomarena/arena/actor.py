@@ -7,12 +7,12 @@ from ..model.dynamics import Joint
 from ..model.game import State
 from ..model.mind import Mind
 from ..model.prior import Prior
+from ..model.sensor import Sensor
 from ..model.step import Percept
 from . import registry
 from .blame import blame, blaming
 from .lookout import Unsuited, brief
 from .plugins import make_policy
-from .sensor import Sensor
 
 
 class Actor:
@@ -27,14 +27,14 @@ class Actor:
             raise Unsuited(f"{self._name} needs {lack}")
         with blaming(self._name):
             self._crowd = Crowd(sensor.game, sensor.actor, [mind], make_policy)
-        self._first_memories = [group.memory for group in self._crowd.groups]
+        self._fresh, self._whimsical = self._crowd, self._crowd.whimsical
 
     def forget(self) -> None:
         """Go back to the memory that the match started with."""
-        for group, memory in zip(self._crowd.groups, self._first_memories, strict=True):
-            group.memory = memory
+        self._crowd = self._fresh
 
-    def begin(self, state: State) -> None:
+    def begin(self, state: State, rng: np.random.Generator) -> None:
+        self._rng = rng
         self._perceive(Percept(self._sensor.view(state)))
 
     def act(self, state: State, rng: np.random.Generator) -> int:
@@ -55,6 +55,16 @@ class Actor:
 
     def _perceive(self, percept: Percept) -> None:
         try:
-            self._crowd.update(percept)
+            self._crowd = self._crowd.after(percept)
+            if self._whimsical:
+                chances, crowds = zip(*self._crowd.whims(), strict=True)
+                self._crowd = crowds[self._rng.choice(len(crowds), p=np.ravel(chances))]
+        except (Exception, SystemExit) as error:
+            raise blame(self._name, error) from error
+
+    def thoughts(self) -> dict[str, list[float]]:
+        """Return what the mind now believes or intends, as probabilities by field."""
+        try:
+            return {field: probs[0].tolist() for field, probs in self._crowd.revealed().items()}
         except (Exception, SystemExit) as error:
             raise blame(self._name, error) from error

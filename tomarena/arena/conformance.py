@@ -14,13 +14,13 @@ from ..model.crowd import Crowd
 from ..model.dynamics import Dynamics
 from ..model.game import Game
 from ..model.scene import Scene
+from ..model.sensor import Sensor
 from ..model.step import Percept
 from . import registry, scenario
 from .lookout import Unsuited, brief
 from .match import Match
 from .plugins import make, make_policy
 from .record import Frame
-from .sensor import Sensor
 
 MOVES = 30
 

@@ -9,16 +9,16 @@ import numpy as np
 from ..model.arrays import SUM_TOLERANCE, Floats, finite, probabilities, restrict
 from ..model.checks import position
 from ..model.dynamics import Joint
-from ..model.estimate import Estimate
+from ..model.estimate import NAMED_BY, Estimate
 from ..model.game import State
 from ..model.mind import Mind
 from ..model.prior import Prior
+from ..model.sensor import Sensor
 from . import registry, seeds
 from .blame import PluginError, blame, blaming
 from .observer import Briefing, Observer
 from .plugins import make_observer, make_responder
 from .responder import Reading, Responder
-from .sensor import Sensor
 
 STANDARD_RESPONDER = "best_response"
 
@@ -32,7 +32,7 @@ def brief(sensor: Sensor, prior: Prior, seed: int = 0, mind: Mind | None = None)
     actor = game.players[sensor.actor]
     seat = None if sensor.seat is None else game.players[sensor.seat]
     rng = seeds.stream(seed, "observer", actor, str(seat))
-    return Briefing(game, actor, prior, rng, sensor.sees_actions, seat, mind)
+    return Briefing(game, actor, prior, rng, sensor.sees_actions, seat, mind, sensor.lens)
 
 
 def suited_observers(briefing: Briefing) -> list[str]:
@@ -100,8 +100,9 @@ class Lookout:
         except (Exception, SystemExit) as error:
             raise blame(f"{self._doing(method)},", error) from error
 
-    def begin(self) -> None:
+    def begin(self, state: State) -> None:
         self._prediction = None
+        self.sensor.begin(state)
         self._ask("begin", self.sensor.game)
         if self.responder:
             with blaming(self._responder_name):
@@ -195,8 +196,10 @@ class Lookout:
         game = self.sensor.game
         if not isinstance(estimate, Estimate):
             return f"it must return a ta.Estimate or None, not {type(estimate).__name__}"
-        if estimate.goal and len(estimate.goal.probs) != len(game.goals):
-            return f"goal has {len(estimate.goal.probs)} probabilities for {len(game.goals)} goals"
+        for field, kind in NAMED_BY.items():
+            answer, count = getattr(estimate, field), len(getattr(game, kind))
+            if answer and len(answer.probs) != count:
+                return f"{field} has {len(answer.probs)} probabilities for {count} {kind}"
         if estimate.desire and len(estimate.desire.mean) != len(game.features):
             return (
                 f"desire has {len(estimate.desire.mean)} weights for {len(game.features)} features"

@@ -5,18 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast, get_args
 
+import numpy as np
+
 from ..model.dynamics import Dynamics, Joint
 from ..model.game import State
+from ..model.lens import Lens
 from ..model.mind import Minds
+from ..model.sensor import Sensor, spectator
 from . import scenario as scenarios
 from . import seeds
 from .actor import Actor
+from .blame import blaming
 from .lookout import Lookout
 from .observer import Observer
 from .record import Answers, Frame, Header, Post, Record, Report, Truth
 from .record_file import RecordWriter
 from .scenario import Question, Scenario
-from .sensor import Sensor
 
 
 class Match:
@@ -34,6 +38,8 @@ class Match:
         self._rng = seeds.stream(seed, "world")
         self._steps = scenario.steps or game.max_steps
         seats = scenario.seating(game)
+        with blaming(scenario.name):
+            lens = Lens.of(scenario.sensor)
 
         self._players: list[Actor | Lookout] = []
         truths = []
@@ -63,7 +69,7 @@ class Match:
             if isinstance(observer, Observer) and len(watched) > 1:
                 raise ValueError("an observer instance watches one player; give its class instead")
             for actor in watched:
-                sensor = Sensor(dynamics, actor, kind=scenario.sensor)
+                sensor = spectator(dynamics, actor, lens, seeds.stream(seed, "sensor", actor))
                 self._lookouts.append(Lookout(observer, sensor, seats[actor].published, seed))
 
         self._onlookers: list[Actor | Lookout] = [*self._actors, *self._lookouts]
@@ -77,6 +83,7 @@ class Match:
             actions=tuple(map(tuple, game.actions)),
             features=tuple(game.features),
             goals=tuple(game.goals),
+            worlds=tuple(game.worlds),
             questions=tuple(scenario.questions or get_args(Question)),
             truths=tuple(truths),
             observers=tuple(
@@ -91,10 +98,11 @@ class Match:
 
     def _episode(self, episode: int) -> Iterator[Frame]:
         state, step = self._dynamics.start(self._rng), 0
-        for actor in self._actors:
-            actor.begin(state)
+        for player, rng in self._movers:
+            if isinstance(player, Actor):
+                player.begin(state, rng)
         for lookout in self._lookouts:
-            lookout.begin()
+            lookout.begin(state)
         yield (frame := self._frame(episode, step, state))
         while not (frame.terminated or frame.truncated):
             joint = tuple([player.act(state, rng) for player, rng in self._movers])
@@ -129,6 +137,8 @@ class Match:
             scene=self.game.scene(state),
             legal=tuple(mask.nonzero()[0].tolist() for mask in legal),
             reports=reports,
+            thoughts=tuple(p.thoughts() if isinstance(p, Actor) else {} for p in self._players),
+            world=int(self.game.world(np.array([state]))[0]) if self.game.worlds else None,
             actions=joint,
             payoffs=payoffs,
             terminated=terminated,

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..model.checks import unknown
 from ..model.estimate import Estimate
 from ..model.game import Game
+from ..model.lens import CLEAR, Lens
 from ..model.mind import Mind
 from ..model.prior import Prior
 from ..model.step import Step, View
@@ -26,6 +27,7 @@ class Briefing:
         sees_actions: whether every player's actions are shown.
         seat: the name of the observer's own player, if it plays.
         mind: its own mind, if it plays.
+        lens: what its sensor loses.
     """
 
     game: Game
@@ -35,6 +37,7 @@ class Briefing:
     sees_actions: bool = True
     seat: str | None = None
     mind: Mind | None = None
+    lens: Lens = CLEAR
 
     @property
     def player(self) -> int:
@@ -53,11 +56,15 @@ class Briefing:
     def vector_size(self) -> int:
         return self.game.vector_size
 
+    @property
+    def sees_state(self) -> bool:
+        return self.game.fully_observed and not self.lens.lossy
+
     def lacks(self, needs: Collection[str]) -> str | None:
         """Return the first of the needs that is not met, and why, or None."""
         game = self.game
         met: Mapping[str, tuple[object, str]] = {
-            "state": (game.fully_observed, "the whole state, and part of it is hidden"),
+            "state": (self.sees_state, "the whole state, and part of it is hidden"),
             "actions": (self.sees_actions, "the players' actions, which this viewpoint hides"),
             "goals": (game.goals, f"goals, and {game.name} has none"),
             "finite prior": (self.prior.finite, "a finite prior, and this one is continuous"),
@@ -105,6 +112,10 @@ class Observer(ABC):
         pass
 
     def estimate(self) -> Estimate | None:
+        return None
+
+    def hindsight(self) -> Sequence[Estimate] | None:
+        """Return an estimate for each moment of the episode so far, knowing all of it."""
         return None
 
     def policy(self) -> ArrayLike | None:

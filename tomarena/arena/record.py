@@ -32,6 +32,8 @@ class Answers(TypedDict, total=False):
     goal: Chances
     level: Chances
     belief: Chances
+    attribution: Chances
+    world: Chances
     diagnostics: dict[str, float]
     notes: list[str]
 
@@ -72,6 +74,7 @@ class Header:
     questions: tuple[str, ...]
     truths: tuple[Truth, ...]
     observers: tuple[Post, ...]
+    worlds: tuple[str, ...] = ()
     format: str = "tomarena record"
     version: int = VERSION
 
@@ -93,6 +96,9 @@ class Frame:
         legal: the numbers of each player's legal moves from here.
         reports: one for each observer, knowing play up to here.
         actions, payoffs: each player's in the move that led here; None as an episode opens.
+        thoughts: for each player, its present goal, belief and attribution, as probabilities,
+            where its policy reveals them. They take the place of the header's truths.
+        world: which of the header's worlds holds.
         last: whether the match ends here.
     """
 
@@ -107,6 +113,8 @@ class Frame:
     terminated: bool = False
     truncated: bool = False
     last: bool = False
+    thoughts: tuple[dict[str, list[float]], ...] = ()
+    world: int | None = None
 
 
 @dataclass(frozen=True)
@@ -116,3 +124,11 @@ class Record:
     header: Header
     frames: list[Frame] = field(repr=False)
     damage: str | None = None
+
+
+def truths(header: Header, frame: Frame, player: int) -> dict[str, list[float]]:
+    """Return the right answer to each question of choice about a player, as probabilities."""
+    fixed: Any = header.truths[player]
+    chosen = {"goal": fixed.get("goal"), "level": fixed.get("level"), "world": frame.world}
+    certain = {field: [0.0] * n + [1.0] for field, n in chosen.items() if n is not None}
+    return certain | (frame.thoughts[player] if frame.thoughts else {})

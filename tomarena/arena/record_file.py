@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from ..model.estimate import NAMED_BY
 from .blame import first_fault
 from .record import VERSION, Frame, Header, Record
 
@@ -99,7 +100,9 @@ def _header(path: str | Path, line: bytes) -> Header:
     if not isinstance(data, dict) or data.get("format") != Header.format:
         raise ValueError(f"{path} is not a tomarena record; `tomarena run --out FILE` writes one")
     if data.get("version") != VERSION:
-        raise ValueError(f"{path} has version {data.get('version')!r}; this tomarena reads {VERSION}")
+        raise ValueError(
+            f"{path} has version {data.get('version')!r}; this tomarena reads {VERSION}"
+        )
     try:
         header = HEADER.validate_python(data)
         seats = range(len(header.players))
@@ -139,6 +142,11 @@ def _frame(line: bytes, header: Header, previous: Frame | None) -> Frame:
     _expect(len(frame.legal) == len(header.players), "legal moves")
     for moves, names in zip(frame.legal, header.actions, strict=True):
         _expect(all(0 <= move < len(names) for move in moves), "legal moves")
+    _expect(len(frame.thoughts) in (0, len(header.players)), "thoughts")
+    _expect(frame.world in (None, *range(len(header.worlds))), "worlds")
+    for thoughts in frame.thoughts:
+        _expect(set(thoughts) <= set(NAMED_BY), "thoughts")
+        _expect_named(thoughts, header)
     _expect(len(frame.reports) == len(header.observers), "reports")
     for report, post in zip(frame.reports, header.observers, strict=True):
         if not (frame.terminated or frame.truncated):
@@ -146,15 +154,18 @@ def _frame(line: bytes, header: Header, previous: Frame | None) -> Frame:
             _expect(len(probs) == len(header.actions[post.actor]), "predictions")
             _expect(min(probs) >= 0 and abs(sum(probs) - 1) < 1e-3, "predictions")
         answers: Any = report.estimate
-        _expect(
-            "goal" not in answers or len(answers["goal"]["probs"]) == len(header.goals), "goals"
-        )
+        _expect_named({k: v["probs"] for k, v in answers.items() if k in NAMED_BY}, header)
         shapes = {"desire": (len(header.features),), "rationality": (), "discount": ()}
         for name, shape in shapes.items():
             if spread := answers.get(name):
                 parts = np.array([*spread.values()], float)
                 _expect(parts.shape == (4, *shape) and np.isfinite(parts).all(), "estimates")
     return frame
+
+
+def _expect_named(answers: dict[str, list[float]], header: Header) -> None:
+    for field, probs in answers.items():
+        _expect(len(probs) == len(getattr(header, NAMED_BY[field])), NAMED_BY[field])
 
 
 def _expect(holds: object, what: str) -> None:

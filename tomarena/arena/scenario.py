@@ -24,7 +24,9 @@ RANGES: dict[str, Any] = {"normal": Normal, "log_normal": LogNormal, "uniform": 
 SEAT_KEYS = ("observer", "watches", "responder")
 
 Table = dict[str, Any]
-Question = Literal["action", "desire", "goal", "belief", "level", "rationality", "discount"]
+Question = Literal[
+    "action", "desire", "rationality", "discount", "goal", "level", "belief", "attribution", "world"
+]
 _listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
 
@@ -49,7 +51,7 @@ class Scenario(BaseModel):
     game: Annotated[Table, BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)]
     episodes: int = Field(default=1, ge=1)
     steps: int | None = Field(default=None, ge=1)
-    sensor: Literal["public", "states"] = "public"
+    sensor: str | Table = "public"
     common_knowledge: bool = False
     watch: Annotated[list[str], _listed] | None = None
     observers: Annotated[list[str], _listed] = ["auto"]

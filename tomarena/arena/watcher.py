@@ -1,6 +1,6 @@
 """An observer in the user's own loop."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from operator import getitem
 from typing import Any
 
@@ -11,15 +11,16 @@ from ..model.checks import position, unknown
 from ..model.dynamics import Dynamics, Joint
 from ..model.estimate import Estimate
 from ..model.game import Game, State
+from ..model.lens import Lens
 from ..model.mdp import MDP
 from ..model.mind import Mind, Minds
 from ..model.prior import Prior
+from ..model.sensor import Sensor, spectator
 from . import seeds
 from .lookout import Lookout
 from .observer import Observer
 from .plugins import make
 from .responder import Responder
-from .sensor import Sensor
 
 
 class Watcher:
@@ -42,7 +43,7 @@ class Watcher:
                 raise ValueError("this game starts at random, so say where: reset(state)")
             state = self._dynamics.openings[0]
         self._state = self.game.state(state)
-        self._lookout.begin()
+        self._lookout.begin(self._state)
 
     def _current(self) -> State:
         if self._state is None:
@@ -121,6 +122,12 @@ class Watcher:
         """Return what the observer now makes of the actor's mind."""
         return self._lookout.estimate()
 
+    def hindsight(self) -> Sequence[Estimate]:
+        """Return an estimate for each moment of this episode, knowing all of it."""
+        if (estimates := self.observer.hindsight()) is None:
+            raise ValueError(f"{self._lookout.name} has no hindsight; 'exact(hindsight=True)' has")
+        return estimates
+
 
 def watch(
     game: str | Game | MDP,
@@ -129,7 +136,7 @@ def watch(
     seed: int = 0,
     *,
     prior: Prior | None = None,
-    sensor: str = "public",
+    sensor: str | Lens | Mapping[str, Any] = "public",
     seat: str | int | None = None,
     responder: str | Responder | type[Responder] | None = None,
     mind: Mind | None = None,
@@ -138,7 +145,7 @@ def watch(
 
     Args:
         prior: over the actor's mind; by default the game's own.
-        sensor: "public", or "states" to keep the actions from the observer.
+        sensor: "public", "states" to keep the actions from the observer, or a `Lens`.
         seat: the observer's own player, for whom `act` then chooses moves.
         responder: how it chooses; by default its own `act`, or else "best_response".
         mind: what that player wants; by default the game's payoff.
@@ -159,5 +166,11 @@ def watch(
         Minds(dynamics.game, own, [mind])
     else:
         raise ValueError(f"mind must be a ta.Mind, not {type(mind).__name__}")
-    viewpoint = Sensor(dynamics, player, own, sensor)
+    lens = Lens.of(sensor)
+    if own is None:
+        viewpoint = spectator(dynamics, player, lens, seeds.stream(seed, "sensor", player))
+    elif lens.lossy:
+        raise ValueError("a seat sees what the game shows it; gaps and noise are for spectators")
+    else:
+        viewpoint = Sensor(dynamics, player, own, lens)
     return Watcher(dynamics, Lookout(observer, viewpoint, published, seed, mind, responder), seed)

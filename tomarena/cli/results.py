@@ -16,6 +16,8 @@ SCORES = {
     "goal_brier": "goal Brier score",
     "level_brier": "level Brier score",
     "belief_brier": "belief Brier score",
+    "attribution_brier": "attribution Brier score",
+    "world_brier": "world Brier score",
     "payoff": "own payoff",
 }
 

@@ -9,10 +9,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ..arena.plugins import make
-from ..arena.sensor import Sensor
 from ..model.checks import position, unknown, whole
 from ..model.dynamics import CACHE_LIMIT, Dynamics
 from ..model.game import State
+from ..model.sensor import Sensor
 
 if TYPE_CHECKING:
     from ..viewer.window import SceneWindow

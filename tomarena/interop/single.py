@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium
 
 from ..arena.actor import Actor
-from ..arena.sensor import Sensor
 from ..model.mind import Mind
+from ..model.sensor import Sensor
 from .parallel import METADATA, ParallelEnv, Vector
 
 
@@ -55,7 +55,7 @@ class SeatEnv(gymnasium.Env[Vector, int]):
         observations, infos = self._env.reset()
         for actor in self._actors.values():
             actor.forget()
-            actor.begin(self._env.row)
+            actor.begin(self._env.row, self.np_random)
         return observations[self.player], infos[self.player]
 
     def step(self, action: int) -> tuple[Vector, float, bool, bool, dict[str, Any]]:

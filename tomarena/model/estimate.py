@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from .mixture import Mixture
 
 QUANTITIES = ("desire", "rationality", "discount")
-CHOICES = ("goal", "level", "belief")
+CHOICES = ("goal", "level", "belief", "attribution", "world")
+NAMED_BY = {"goal": "goals", "belief": "worlds", "attribution": "worlds", "world": "worlds"}
 
 
 def _tail(mass: float) -> float:
@@ -90,7 +91,9 @@ class Estimate:
     Args:
         desire: feature weights (d,) or (K, d), or a `Gaussian`.
         rationality, discount: a number, or (K,).
-        goal, level, belief: probabilities (n,) or (K, n).
+        goal, level: probabilities (n,) or (K, n).
+        belief, attribution, world: likewise, over the game's worlds: what the actor believes, what
+            it thinks that another player believes, and what is so.
         diagnostics: named numbers about the inference, which are recorded and drawn.
         notes: what a reader must know, such as what the evidence cannot tell apart.
         policy: the play that was learned, which an actor can follow. Records leave it out.
@@ -106,6 +109,8 @@ class Estimate:
         goal: ArrayLike | Categorical | None = None,
         level: ArrayLike | Categorical | None = None,
         belief: ArrayLike | Categorical | None = None,
+        attribution: ArrayLike | Categorical | None = None,
+        world: ArrayLike | Categorical | None = None,
         log_weights: ArrayLike | None = None,
         diagnostics: Mapping[str, float] | None = None,
         notes: Sequence[str] = (),
@@ -120,6 +125,8 @@ class Estimate:
         self.goal = self._choice("goal", goal)
         self.level = self._choice("level", level)
         self.belief = self._choice("belief", belief)
+        self.attribution = self._choice("attribution", attribution)
+        self.world = self._choice("world", world)
         self.diagnostics = {str(k): float(finite(v, k)) for k, v in (diagnostics or {}).items()}
         self.notes = (notes,) if isinstance(notes, str) else tuple(map(str, notes))
 

@@ -33,6 +33,7 @@ class Game(ABC):
         sizes: column j of a state lies in range(sizes[j]).
         payoff: the weights that environments pay, by feature name.
         goals: the names of the goals that an actor may have; see `goal_desire`.
+        worlds: the names of what an actor may believe, such as where a prize is; see `world`.
         max_steps: where an episode is cut short, unless a scenario says otherwise.
         private_moves: whether each player's move is hidden from everyone else.
         numeraire: the feature, such as money, that other weights are reported relative to.
@@ -44,6 +45,7 @@ class Game(ABC):
     sizes: Sequence[int]
     payoff: Mapping[str, float] = {}
     goals: Sequence[str] = ()
+    worlds: Sequence[str] = ()
     discount: float = 0.95
     max_steps: int = 100
     private_moves: bool = False
@@ -79,6 +81,10 @@ class Game(ABC):
     def goal_desire(self, goal: int, player: int) -> Floats:
         """Return the feature weights of an actor who pursues the goal."""
         raise ValueError(f"{self.name} lists goals but does not define goal_desire")
+
+    def world(self, states: Ints) -> Ints:
+        """Return which of `worlds` holds in each state."""
+        raise ValueError(f"{self.name} lists worlds but does not define world")
 
     def prior(self, player: int) -> Prior:
         """Return what observers assume about the player when a scenario does not say."""

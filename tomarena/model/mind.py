@@ -27,7 +27,7 @@ class Mind:
         desire: feature weights, as a vector or by name. They add to those of the goal. With
             neither a desire nor a goal, the mind wants the game's own payoff.
         goal: one of the game's goals, by name or number.
-        belief: opening probabilities of whatever the policy is unsure about.
+        belief: its opening probabilities of the game's `worlds`.
         rationality: the inverse temperature; 1 by default.
         discount: by default the game's.
         level: the depth of its reasoning about others.

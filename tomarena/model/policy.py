@@ -1,14 +1,15 @@
 """How minds behave. Actors and Bayesian observers run the same policies."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats
 from .mind import Minds
-from .step import Percept
+from .step import Percept, View
 
 
 class Policy(ABC):
@@ -38,6 +39,36 @@ class Policy(ABC):
         """Return the next memory, leaving the old one as it was."""
         return percept
 
+    def whims(self, minds: Minds, memory: Any) -> Sequence[tuple[ArrayLike, Any]]:
+        """Return the ways in which chance may change a memory just updated, such as a new goal.
+
+        Each is a chance (or one for each mind) and a memory. An actor draws one of them, and an
+        observer follows them all.
+        """
+        return [(1.0, memory)]
+
+    def reveal(self, minds: Minds, memory: Any) -> Mapping[str, ArrayLike]:
+        """Return what the memory holds that can be asked about, as (K, n) probabilities.
+
+        The fields are "goal", "belief" (over the game's worlds) and "attribution" (the belief
+        that the mind ascribes to another player).
+        """
+        return {}
+
+    def key(self, memory: Any) -> Hashable:
+        """Return something equal for memories that act alike, so that observers can merge them."""
+        return _key(memory)
+
+
+def _key(memory: Any) -> Hashable:
+    if isinstance(memory, np.ndarray):
+        return memory.round(12).tobytes() if memory.dtype.kind == "f" else memory.tobytes()
+    if isinstance(memory, View):
+        return memory.percept
+    if isinstance(memory, tuple | list):
+        return tuple(map(_key, memory))
+    return memory if isinstance(memory, Hashable) else id(memory)
+
 
 class Stationary(Policy):
     """A policy that depends on the state alone, so that counts can stand for a whole history."""
@@ -57,3 +88,6 @@ class Stationary(Policy):
 
     def update(self, minds: Minds, memory: Any, percept: Percept) -> tuple[Floats, int]:
         return memory[0], percept.view.index
+
+    def key(self, memory: tuple[Floats, int]) -> int:
+        return memory[1]

@@ -25,7 +25,7 @@ def check_declarations(game: "Game") -> None:
     for attribute in ("actions", "features", "sizes"):
         if not len(getattr(game, attribute, ())):
             raise ValueError(f"{game.name} must set `{attribute}`")
-    for names in (*game.actions, game.features, game.goals):
+    for names in (*game.actions, game.features, game.goals, game.worlds):
         if isinstance(names, str) or not all(isinstance(name, str) for name in names):
             raise ValueError(
                 f"{game.name} needs lists of names for its features, goals and each player's "

@@ -20,18 +20,22 @@ class View:
         percept: the state's row, with `HIDDEN` in the columns that cannot be seen.
         legal: the actor's legal moves; all true where they depend on something hidden.
         own_legal: the viewer's own legal moves, if it has a seat.
+        noisy: whether the percept's numbers may be wrong.
     """
 
     game: Game
     percept: State
     legal: Bools
     own_legal: Bools | None = None
+    noisy: bool = False
 
     @property
     def row(self) -> State:
         """The whole state, as a tuple of integers."""
         if HIDDEN in self.percept:
             raise Hidden("part of the state is hidden from this viewpoint; read view.percept")
+        if self.noisy:
+            raise Hidden("this sensor is noisy, so the state is not known; read view.percept")
         return self.percept
 
     @property

@@ -3,9 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import Any
 
-from ..arena.record import Frame, Header, Record
+from ..arena.record import Frame, Header, Record, truths
 
 UNIFORM_SHARE = 1e-6
 
@@ -17,9 +18,9 @@ def log_loss(prediction: Sequence[float], legal: Sequence[int], action: int) -> 
     return -math.log(mixed[action] / sum(mixed[move] for move in legal))
 
 
-def brier(probs: Sequence[float], truth: int) -> float:
-    """Return the squared distance from certainty in the truth: 0 at best, 2 at worst."""
-    return sum(p * p for p in probs) + 1 - 2 * (probs[truth] if truth < len(probs) else 0)
+def brier(probs: Sequence[float], truth: Sequence[float]) -> float:
+    """Return the squared distance from the truth: 0 at best, 2 at worst."""
+    return sum((p - q) ** 2 for p, q in zip_longest(probs, truth, fillvalue=0.0))
 
 
 class Scorecard:
@@ -47,11 +48,10 @@ class Scorecard:
                 self._count(
                     number, "log_loss", log_loss(prediction, legal, frame.actions[post.actor])
                 )
-            truth: Any = self.header.truths[post.actor]
             answers: Any = frame.reports[number].estimate
-            for question in ("goal", "level"):
-                if question in self.header.questions and question in truth and question in answers:
-                    score = brier(answers[question]["probs"], truth[question])
+            for question, truth in truths(self.header, frame, post.actor).items():
+                if question in self.header.questions and question in answers:
+                    score = brier(answers[question]["probs"], truth)
                     self._count(number, f"{question}_brier", score)
 
     @property

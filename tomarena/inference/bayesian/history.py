@@ -5,51 +5,46 @@ from collections import Counter
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.crowd import Crowd, Group
-from ...model.step import Percept, View
-from .filter import log_chance
+from ...model.step import Step, View
+from .trackers import Tracker, action_evidence, log_chance
 
 
 class History:
-    """Counts serve stationary policies; every step is kept only if `whole` says others may come."""
+    """Every opening view and step."""
 
-    def __init__(self, whole: bool) -> None:
-        self._whole = whole
+    def __init__(self) -> None:
+        self._events: list[View | Step] = []
+
+    def add(self, event: View | Step) -> None:
+        self._events.append(event)
+
+    def replay(self, tracker: Tracker) -> Floats:
+        """Bring a fresh tracker up to date, and return each mind's log-likelihood."""
+        totals = np.zeros(len(tracker.crowd.minds))
+        for event in self._events:
+            if isinstance(event, View):
+                tracker.begin(event)
+            else:
+                totals += tracker.advance(event)
+        return totals
+
+
+class Counts(History):
+    """For stationary minds in seen states, whose likelihood needs only counts."""
+
+    def __init__(self) -> None:
         self._counts: Counter[tuple[int, tuple[float, ...]]] = Counter()
-        self._percepts: list[Percept] = []
-        self._evidence: dict[int, Floats] = {}
 
-    def perceive(self, percept: Percept) -> None:
-        if not self._whole:
-            self._percepts.clear()
-        self._percepts.append(percept)
+    def add(self, event: View | Step) -> None:
+        self._view = event if isinstance(event, View) else event.after
+        if isinstance(event, Step) and not event.before.forced:
+            self._counts[event.before.index, tuple(action_evidence(event).tolist())] += 1
 
-    def add(self, view: View, evidence: Floats) -> None:
-        """Keep the evidence on the move that was made from the latest percept."""
-        if self._whole:
-            self._evidence[len(self._percepts) - 1] = evidence
-        else:
-            self._counts[view.index, tuple(evidence.tolist())] += 1
-
-    def replay(self, crowd: Crowd) -> Floats:
-        """Bring a fresh crowd up to date, and return each mind's log-likelihood."""
-        totals = np.zeros(len(crowd.minds))
-        for group in crowd.groups:
-            totals[group.rows] = self._counted(group) + self._replayed(group)
-        return totals
-
-    def _counted(self, group: Group) -> Floats | float:
+    def replay(self, tracker: Tracker) -> Floats:
+        tracker.begin(self._view)
         if not self._counts:
-            return 0.0
+            return np.zeros(len(tracker.crowd.minds))
         states, evidence = zip(*self._counts, strict=True)
-        table, _ = group.memory
-        chances = np.einsum("kma,ma->km", table[:, list(states)], np.array(evidence))
+        table = tracker.crowd.table()[:, list(states)]
+        chances = np.einsum("kma,ma->km", table, np.array(evidence))
         return log_chance(chances) @ np.fromiter(self._counts.values(), np.float64)
-
-    def _replayed(self, group: Group) -> Floats:
-        totals = np.zeros(len(group.rows))
-        for moment, percept in enumerate(self._percepts):
-            group.update(percept)
-            if moment in self._evidence:
-                totals += log_chance(np.asarray(group.probs(percept.view) @ self._evidence[moment]))
-        return totals

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.optimize import brentq
 
 from ...model.arrays import Floats, softmax
-from ...model.crowd import Crowd
 from ...model.mind import Mind
 from ...model.prior import Prior
-from ...model.step import Percept, View
-from .filter import Filter, log_chance
+from ...model.step import Step, View
+from .filter import Filter
 from .history import History
+from .trackers import Tracker
 
 MAX_STAGES = 12
 TAIL_DEGREES = 8  # of the Student proposal, whose tails must outweigh the posterior's
@@ -39,27 +39,27 @@ class ParticleFilter(Filter):
     def __init__(
         self,
         prior: Prior,
-        make_crowd: Callable[[Sequence[Mind]], Crowd],
+        track: Callable[[Sequence[Mind]], Tracker],
         history: History,
         rng: np.random.Generator,
         particles: int,
         sweeps: int,
     ) -> None:
-        self._prior, self._make_crowd, self._history = prior, make_crowd, history
+        self._prior, self._track, self._history = prior, track, history
         self._rng, self._sweeps = rng, sweeps
         normals = rng.standard_normal((particles, prior.dimension))
         self._cloud = Cloud(normals, np.zeros(particles), np.zeros(particles))
-        super().__init__(make_crowd(prior.at(normals)), np.zeros(particles))
+        super().__init__(track(prior.at(normals)), np.zeros(particles))
 
-    def _perceive(self, percept: Percept) -> None:
-        super()._perceive(percept)
-        self._history.perceive(percept)
+    def _open(self, view: View) -> None:
+        super()._open(view)
+        self._history.add(view)
 
-    def _weigh(self, log_chances: Floats, view: View, evidence: Floats) -> None:
-        def scored(normals: Floats) -> tuple[Cloud, Crowd]:
-            crowd = self._make_crowd(self._prior.at(normals))
-            past = self._history.replay(crowd)
-            return Cloud(normals, past, log_chance(crowd.probs(view) @ evidence)), crowd
+    def _weigh(self, log_chances: Floats, step: Step) -> None:
+        def scored(normals: Floats) -> tuple[Cloud, Tracker]:
+            tracker = self._track(self._prior.at(normals))
+            past = self._history.replay(tracker)
+            return Cloud(normals, past, tracker.advance(step)), tracker
 
         cloud, log_weights, heat = self._cloud, self.log_weights, 0.0
         cloud.latest = log_chances
@@ -77,14 +77,14 @@ class ParticleFilter(Filter):
         else:  # a memory is its policy's own business, so it is rebuilt, never spliced
             self._adopt(scored(cloud.normals)[1], log_weights)
         self._cloud = Cloud(cloud.normals, cloud.past + cloud.latest, cloud.latest)
-        self._history.add(view, evidence)
+        self._history.add(step)
 
     def _renewed(
         self,
         cloud: Cloud,
         log_weights: Floats,
         heat: float,
-        scored: Callable[[Floats], tuple[Cloud, Crowd]],
+        scored: Callable[[Floats], tuple[Cloud, Tracker]],
     ) -> Cloud:
         rng, weights = self._rng, softmax(log_weights)
         count, dimension = cloud.normals.shape
