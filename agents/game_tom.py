@@ -1,5 +1,6 @@
 """The game theory of mind observer."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,18 +10,19 @@ from tomarena.inference.levels import learners, planners
 from tomarena.inference.levels.candidates import candidates, level_choices
 from tomarena.inference.levels.learners import LearnerPosterior
 from tomarena.inference.levels.planners import OneAbove, PlannerPosterior
-from tomarena.model.arrays import Floats
+from tomarena.model.arrays import Floats, softmax
 from tomarena.model.checks import number, unknown, whole
 from tomarena.model.mind import MAX_LEVEL
-from tomarena.model.tables import joint_product
 from tomarena.planning.levels import MAX_ENTRIES, Ladder, excess
 from tomarena.planning.repeated import is_repeated
+from tomarena.planning.response import greedy, own_values
 
 MODELS = ("auto", "planners", "learners")
 PLANNER_LEVELS = range(5)
 LEARNER_LEVELS = range(4)
 MAX_LISTED = 256  # minds at each level; a larger prior is sampled
 MAX_DRAWS = 32
+MAX_ROUND = 5_000_000  # the work of weighing one state's joint actions for every player
 DRAWN_ENTRIES = 4_000_000  # in the policies of drawn minds, which keeps the start to seconds
 
 
@@ -59,12 +61,17 @@ class GameToM(ta.Observer):
     def lacks(self, briefing: ta.Briefing) -> str | None:
         if lack := briefing.lacks(self.needs):
             return lack
-        game = briefing.game
+        game, players = briefing.game, len(briefing.game.players)
+        if (joints := math.prod(map(len, game.actions))) * players**2 > MAX_ROUND:
+            return (
+                f"fewer players or actions: {joints:,} joint actions, times the square of "
+                f"{players} players, pass its limit of {MAX_ROUND:,}"
+            )
         if self.model == "learners" and not is_repeated(game):
             return f"a repeated game for its learners, and {game.name} is not one"
         choices = level_choices(briefing.prior, self.levels, PLANNER_LEVELS)
         top = max(level for choice in choices for level in choice.options)
-        return excess(game, (top + 1) * (len(game.players) + 1))
+        return excess(game, (top + 1) * (players + 1))
 
     def start(self, briefing: ta.Briefing) -> None:
         self.briefing, game = briefing, briefing.game
@@ -117,8 +124,8 @@ class GameToM(ta.Observer):
         for posterior in self.posteriors.values():
             posterior.observe(step)
 
-    def policy(self) -> Floats:
-        return self.watched.policy()
+    def hypotheses(self) -> tuple[Floats, Floats]:
+        return self.watched.hypotheses()
 
     def estimate(self) -> ta.Estimate:
         estimate = self.watched.estimate()
@@ -134,16 +141,15 @@ class GameToM(ta.Observer):
         """Answer the predictions: with a best move, unless its own mind has a rationality."""
         own, tables = self.own, self.briefing.game.tables
         assert own is not None
-        gains = (tables.features[own.player][state] @ own.desire[0]).reshape(tables.n_actions)
-        others = [
-            self.posteriors[p].predict(state)[None]
-            for p in sorted(self.posteriors)
-            if p != own.player
+        expected = [
+            np.ones((1, n)) if seat == own.player else self.posteriors[seat].predict(state)[None]
+            for seat, n in enumerate(tables.n_actions)
         ]
-        gains = (
-            np.moveaxis(gains, own.player, 0).reshape(own.n_actions, -1) @ joint_product(others)[0]
+        paid = tables.features[own.player][state] @ own.desire[0]
+        gains, legal = (
+            own_values(paid[None], expected, own.player)[0],
+            tables.legal[own.player][state],
         )
-        legal = tables.legal[own.player][state]
-        gaps = np.minimum(gains - gains[legal].max(), 0)
-        odds = gaps == 0 if own[0].rationality is None else np.exp(own.rationality * gaps)
-        return np.asarray(odds * legal / (odds @ legal.astype(float)))
+        if own[0].rationality is None:
+            return greedy(gains, legal)
+        return softmax(np.where(legal, own.rationality * gains, -np.inf))

@@ -7,11 +7,11 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 import tomarena as ta
-from tomarena.inference.bayesian.filter import log_chance
+from tomarena.inference.bayesian.trackers import log_chance
 from tomarena.inference.levels.planners import FORGETTING
 from tomarena.model.arrays import Floats, Ints, softmax
 from tomarena.model.checks import number
-from tomarena.planning.levels import Ladder
+from tomarena.planning.levels import Ladder, Premises
 from tomarena.planning.repeated import Stage
 
 WATCHING = ("tables", "state", "actions")
@@ -21,7 +21,8 @@ SHARPNESS = 3.0
 class LevelK(ta.Stationary):
     """Level 0 moves at random, and level k plans against others at level k - 1.
 
-    After Yoshida, Dolan and Friston (2008). It takes the others to want the game's payoff.
+    After Yoshida, Dolan and Friston (2008). It takes the others to want the game's payoff, unless
+    its mind knows its `peers`.
     """
 
     def table(self, minds: ta.Minds) -> Floats:
@@ -104,8 +105,8 @@ class Adaptive(ta.Policy):
         ]
         theirs = {
             seat: [
-                [ladder.imagined(seat, k + 1, float(r), mind.discount).policy for k in range(top)]
-                for mind, r in zip(minds, minds.rationality, strict=True)
+                [ladder.imagined(seat, level, given).policy for level in range(1, top + 1)]
+                for given in Premises.of(minds)
             ]
             for seat in range(len(minds.game.players))
             if seat != minds.player

@@ -80,8 +80,8 @@ class Hunt(BoardGame):
 
     def _stakes(self, state: State) -> str:
         stag, rabbit = self.weights(self.payoff)
-        mover = "Both move" if self._n_turns == 1 else f"{self.players[state[-1]]} moves"
-        return f"The stag pays {stag:g} but takes two; a rabbit pays {rabbit:g}. {mover}."
+        mover = "both" if self._n_turns == 1 else self.players[state[-1]]
+        return f"The stag pays {stag:g} but takes two; a rabbit pays {rabbit:g}. To move: {mover}."
 
 
 def _at_turn(cells: Ints, turn: int) -> Ints:
@@ -107,7 +107,7 @@ class LineHunt(Hunt):
         start: int | None = None,
         simultaneous: bool = False,
         payoff: Mapping[str, float] | None = None,
-        rounds: int = 32,
+        rounds: int = 128,
         discount: float = 0.95,
     ) -> None:
         if whole(cells, "cells", 2) > MAX_LINE_CELLS:

@@ -69,13 +69,10 @@ class Board:
         It picks a move with odds exp(rationality * the value of the position that the move makes).
         """
         policies = np.array(policies, order="C")
-        policies[piece] = self.uncontrolled[piece]
-        last = len(self.shape) - 1
-        partner = 2 * last - 1 - piece if self.simultaneous and piece >= last - 1 else -1
-        values, policy = np.zeros(len(payoff)), np.empty(policies.shape[1:])
-        payoff, rates = np.array(payoff, np.float64), (float(rationality), float(discount))
-        settled = _relax(self._targets, policies, piece, partner, payoff, *rates, values, policy)
-        return Response(policy, values, settled)
+        free, values = self.uncontrolled[piece].copy(), np.zeros(len(payoff))
+        arrays = self._targets, policies, free, np.array(payoff, np.float64), values
+        settled = _relax(*arrays, piece, self.simultaneous, float(rationality), float(discount))
+        return Response(policies[piece].copy(), values, settled)
 
 
 class BoardGame(Game):
@@ -103,31 +100,24 @@ class BoardGame(Game):
 def _relax(
     targets: Any,
     policies: Floats,
-    piece: int,
-    partner: int,
+    free: Floats,
     payoff: Floats,
+    values: Floats,
+    piece: int,
+    simultaneous: bool,
     rationality: float,
     discount: float,
-    values: Floats,
-    policy: Floats,
 ) -> bool:
-    """Fill in `values` and `policy`. `partner` moves at the same time as `piece`, or is -1."""
+    """Fill in `values` and the piece's row of `policies`, and return whether they settled."""
     ahead, behind, odds = np.empty_like(values), np.empty_like(values), np.empty_like(values)
-    _choose(targets[piece], policies[piece], values, rationality, odds, policy)
+    _choose(targets[piece], free, values, rationality, odds, policies[piece])
     for _ in range(MAX_SWEEPS):
-        for x in range(len(values)):
-            ahead[x] = values[x]
-        for mover in range(len(targets) - 1, -1, -1):
-            if mover == partner:
-                continue
-            if mover != piece:
-                _move(targets[mover], policies[mover], ahead, behind)
-            elif partner < 0:
-                _move(targets[piece], policy, ahead, behind)
-            else:
-                _move_both(
-                    targets[piece], policy, targets[partner], policies[partner], ahead, behind
-                )
+        if simultaneous:
+            _move_both(targets[-2], policies[-2], targets[-1], policies[-1], values, ahead)
+        else:
+            _move(targets[-1], policies[-1], values, ahead)
+        for mover in range(len(targets) - 2 - simultaneous, -1, -1):
+            _move(targets[mover], policies[mover], ahead, behind)
             ahead, behind = behind, ahead
         top, change = -np.inf, 0.0
         for x in range(len(values)):
@@ -136,7 +126,7 @@ def _relax(
         for x in range(len(values)):
             change = max(change, abs(ahead[x] - top - values[x]))
             values[x] = ahead[x] - top
-        _choose(targets[piece], policies[piece], values, rationality, odds, policy)
+        _choose(targets[piece], free, values, rationality, odds, policies[piece])
         if change < TOLERANCE:
             return True
     return False

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,10 +29,33 @@ class Rung:
 Company = Mapping[int, Rung]
 
 
+class Premises(NamedTuple):
+    """What a mind takes for granted about everyone whom it imagines, its lower selves included."""
+
+    desires: tuple[tuple[float, ...], ...]  # by seat
+    rationality: float
+    discount: float | None
+
+    @classmethod
+    def of(cls, minds: Minds) -> list["Premises"]:
+        """All have the mind's rationality and discount; without `peers`, all want the payoff."""
+
+        @cache
+        def desires(*peers: Mind) -> tuple[tuple[float, ...], ...]:
+            seated = (Minds(minds.game, seat, [peer]) for seat, peer in enumerate(peers))
+            return tuple(tuple(columns.desire[0].tolist()) for columns in seated)
+
+        plain = [Mind()] * len(minds.game.players)
+        return [
+            cls(desires(*(mind.peers or plain)), rationality, mind.discount)
+            for mind, rationality in zip(minds, minds.rationality.tolist(), strict=True)
+        ]
+
+
 def excess(game: Game, policies: int) -> str | None:
     """Say why so many policies cannot be planned in the game, or return None."""
-    states = game.tables.n_states
-    if policies * states * max(game.tables.n_actions) <= MAX_ENTRIES:
+    states = len(game.states())
+    if policies * states * max(map(len, game.actions)) <= MAX_ENTRIES:
         return None
     return (
         f"fewer levels, minds or states: {policies:,} policies over {states:,} states pass the "
@@ -39,37 +64,31 @@ def excess(game: Game, policies: int) -> str | None:
 
 
 class Ladder:
-    """Plans the levels of one game, each lower rung once. It belongs to one actor or observer.
-
-    A mind's desire is private: everyone whom it imagines wants the game's payoff, and has the
-    mind's own rationality and discount.
-    """
+    """Plans the levels of one game, each lower rung once. It belongs to one actor or observer."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
         self._seats = range(len(game.players))
         self._random = [Rung(frozen(game.tables.uniform(seat))) for seat in self._seats]
-        self._imagined: dict[tuple[int, int, float, float | None], Rung] = {}
+        self._imagined: dict[tuple[int, int, Premises], Rung] = {}
 
     def rungs(self, player: int, minds: Sequence[Mind]) -> list[Rung]:
         """Return how each mind plays at its level."""
         columns = Minds(self.game, player, minds)
-        habits = {(m.rationality, m.discount) for m in minds}
-        imagined = len(habits) * int(columns.level.max()) * (len(self._seats) - 1)
+        premises = Premises.of(columns)
+        imagined = len(set(premises)) * int(columns.level.max()) * (len(self._seats) - 1)
         if lack := excess(self.game, len(minds) + imagined):
             raise TooLarge(f"planning by levels needs {lack}")
 
         rungs = [self._random[player]] * len(minds)
-        payoff = self.game.weights(self.game.payoff)
         batches = defaultdict(list)
-        for row, mind in enumerate(minds):
-            if level := int(columns.level[row]):
-                habit = float(columns.rationality[row]), mind.discount
-                if len(self._seats) > 1 and np.array_equal(columns.desire[row], payoff):
-                    rungs[row] = self.imagined(player, level, *habit)
-                else:
-                    company = self._company(player, level - 1, *habit)
-                    batches[tuple(company.items()), mind.discount].append(row)
+        for row in np.flatnonzero(columns.level).tolist():
+            level, given = int(columns.level[row]), premises[row]
+            if len(self._seats) > 1 and tuple(columns.desire[row]) == given.desires[player]:
+                rungs[row] = self.imagined(player, level, given)
+            else:
+                company = self._company(player, level - 1, given)
+                batches[tuple(company.items()), given.discount].append(row)
         for (pairs, discount), rows in batches.items():
             wishes = np.column_stack([columns.desire[rows], columns.rationality[rows]])
             distinct, which = np.unique(wishes, axis=0, return_inverse=True)
@@ -78,23 +97,19 @@ class Ladder:
                 rungs[row] = found[number]
         return rungs
 
-    def imagined(self, player: int, level: int, rationality: float, discount: float | None) -> Rung:
-        """Return how a player who wants the game's payoff plays at a level."""
+    def imagined(self, player: int, level: int, given: Premises) -> Rung:
+        """Return how a player is imagined to play at a level."""
         if not level:
             return self._random[player]
-        key = player, level, rationality, discount
-        if key not in self._imagined:
-            company = self._company(player, level - 1, rationality, discount)
-            payoff = self.game.weights(self.game.payoff)[None]
-            (rung,) = self.respond(player, company, payoff, np.array([rationality]), discount)
+        if (key := (player, level, given)) not in self._imagined:
+            company = self._company(player, level - 1, given)
+            desire, rationality = np.array([given.desires[player]]), np.array([given.rationality])
+            (rung,) = self.respond(player, company, desire, rationality, given.discount)
             self._imagined[key] = rung
         return self._imagined[key]
 
-    def _company(
-        self, player: int, level: int, rationality: float, discount: float | None
-    ) -> Company:
-        others = [seat for seat in self._seats if seat != player]
-        return {seat: self.imagined(seat, level, rationality, discount) for seat in others}
+    def _company(self, player: int, level: int, given: Premises) -> Company:
+        return {seat: self.imagined(seat, level, given) for seat in self._seats if seat != player}
 
     def respond(
         self,

@@ -18,7 +18,7 @@ ENDING_HORIZON = 200
 def is_repeated(game: Game) -> bool:
     """Say whether several players face the same choice and payoffs in every state.
 
-    Their moves must not decide when play ends either, or the future would matter.
+    Someone's payoff must depend on another's move, and no move may decide when play ends.
     """
     tables = game.tables
     live = np.flatnonzero(~tables.terminal)
@@ -27,14 +27,16 @@ def is_repeated(game: Game) -> bool:
     if any((legal[live] != legal[live[0]]).any() for legal in tables.legal):
         return False
     playable = joint_product([legal[live[:1]] for legal in tables.legal])[0]
-    weights, varies = game.weights(game.payoff), False
-    for features in tables.features:
+    weights, entangled = game.weights(game.payoff), False
+    counts = [int(legal[live[0]].sum()) for legal in tables.legal]
+    for seat, features in enumerate(tables.features):
         paid = (features @ weights)[live][:, playable]
         slack = 1e-9 * abs(paid).max()
         if np.ptp(paid, axis=0).max() > slack:
             return False
-        varies |= bool(np.ptp(paid) > slack)
-    return varies and _ends_regardless(tables, live, playable)
+        by_own_move = np.moveaxis(paid[0].reshape(counts), seat, 0).reshape(counts[seat], -1)
+        entangled |= bool(np.ptp(by_own_move, axis=1).max() > slack)
+    return entangled and _ends_regardless(tables, live, playable)
 
 
 def _ends_regardless(tables: Tables, live: Ints, playable: Bools) -> bool:
@@ -86,7 +88,7 @@ class Stage:
 
         The players whom it imagines want the game's payoff, with their ladder's `rationality`.
         """
-        features = np.array(self._features[player][state])
+        features = np.array(self._features[player][state], order="C")
         legal, paid = self.legal[state], self.paid(state)
         return _climb(counts, rationality, depth, self._joints, legal, paid, player, features)
 

@@ -68,7 +68,7 @@ def candidates(
 
 
 def rivals(levels: Ints, weights: Floats) -> tuple[int, int] | None:
-    """Return the best candidate of each of the two likeliest levels, unless one is clearly ahead."""
+    """Return the best candidates of the two likeliest levels, unless one level is well ahead."""
     shares = np.bincount(levels, weights, 2)
     first, second = np.argsort(-shares, kind="stable")[:2]
     if shares[first] >= CLEAR_ODDS * shares[second]:

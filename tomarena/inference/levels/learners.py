@@ -4,9 +4,6 @@ A learner's logits are linear in its desire. So where the prior over desires is 
 candidate keeps a Gaussian too, and no desires need be drawn.
 """
 
-from dataclasses import replace
-from itertools import product
-
 import numpy as np
 
 from ...model.arrays import Floats, softmax
@@ -19,8 +16,8 @@ from .candidates import DRAWN, Candidates, doubt, rivals
 from .logits import Logits
 
 FORGETTING = 0.99
-MEMORIES = (0.5, 0.7, 0.8, 0.9, 1.0)
-RATIONALITIES = (0.5, 1.0, 2.0, 4.0)  # for payoffs whose standard deviation is 1
+MEMORIES = (0.5, 0.8, 0.9, 1.0)
+RATIONALITIES = (0.5, 1.0, 2.0, 3.0, 6.0)  # for payoffs whose standard deviation is 1
 
 # Players who are unsure of the others' level fit no one level. For them there is a blend: any
 # weights on the gains of levels 0 and 1, with a short memory and a perfect one. Frequencies over
@@ -28,7 +25,8 @@ RATIONALITIES = (0.5, 1.0, 2.0, 4.0)  # for payoffs whose standard deviation is 
 BLEND_MEMORIES = (0.8, 1.0)
 BLEND_SPREADS = (1.0, 1.0, 2.0, 2.0)
 BLEND_SHARE = 0.9
-MISFIT = 0.99
+BLEND_DRIFT = 0.002
+MISFIT = 0.999
 
 
 class LearnerPosterior:
@@ -36,7 +34,8 @@ class LearnerPosterior:
 
     Args:
         tastes: a prior over what the player wants besides the payoff. Each candidate then comes
-            with and without such tastes.
+            with and without such tastes. Unless the prior gives a rationality, the desire that is
+            reported is then their product.
     """
 
     def __init__(
@@ -53,90 +52,93 @@ class LearnerPosterior:
         self._caveats = [DRAWN] * candidates.drawn
         unit = self._stage.unit(player)
 
-        rows = []
-        for mind, chance in zip(candidates.minds, candidates.probs, strict=True):
-            given = mind.rationality
-            grid = [unit * r for r in RATIONALITIES] if given is None else [given]
-            # Where the prior names no rationality, its desires are on the scale of the logits.
-            scales = [0.0, 1.0 if given is None else given] if tastes else [0.0]
-            for rationality, memory, scale in product(grid, MEMORIES, scales):
-                share = chance / (len(grid) * len(MEMORIES) * len(scales))
-                rows.append((replace(mind, rationality=rationality), share, memory, scale))
-        listed, *columns = zip(*rows, strict=True)
-        shares, self._memory, scale = np.array(columns)
-        minds = self._minds = Minds(game, player, listed)
-        self._log_prior = np.log(np.append(shares * (1 - BLEND_SHARE), BLEND_SHARE))
+        # Candidates cross the minds with rationalities, memories, and having tastes or not.
+        minds = Minds(game, player, candidates.minds)
+        shape = len(minds), len(RATIONALITIES), len(MEMORIES), 2 if tastes else 1
+        grid = np.indices(shape).reshape(4, -1)
+        unset = np.array([mind.rationality is None for mind in minds])
+        row, sharpness, memory, tasteful = grid[:, unset[grid[0]] | (grid[1] == 0)]
+        shares = (1 - BLEND_SHARE) * (candidates.probs / np.bincount(row))[row]
+        usual = unit * np.take(RATIONALITIES, sharpness)
+        self._rationality = np.where(unset[row], usual, minds.rationality[row])
+        self._levels, self._memory = minds.level[row], np.take(MEMORIES, memory)
 
-        habits = np.column_stack([self._memory, minds.rationality])
+        habits = np.column_stack([self._memory, self._rationality])
         ladders, ladder_of = np.unique(habits, axis=0, return_inverse=True)
-        ladders = np.vstack([ladders, [(memory, unit) for memory in BLEND_MEMORIES]])
-        self._memories, self._rationalities = ladders.T.copy()
-        self._counts, self._depth = self._stage.opening(len(ladders)), max(minds.level.max(), 1)
-
-        centre, cov = _beside(self._payoff, tastes)
-        self._learners = Logits(
-            ladder_of * (self._depth + 1) + minds.level,
-            minds.rationality[:, None] * minds.desire + scale[:, None] * centre,
-            scale[:, None, None] ** 2 * cov,
-            minds.n_actions,
+        ladders = np.vstack([ladders, [(kept, unit) for kept in BLEND_MEMORIES]])
+        self._ladder_memory, self._ladder_rationality = ladders.T.copy()
+        self._counts, self._depth = (
+            self._stage.opening(len(ladders)),
+            max(int(minds.level.max()), 1),
         )
-        spreads = np.diag(unit * np.array(BLEND_SPREADS))[None] ** 2
-        self._blend = Logits(np.zeros(1, np.int64), 0 * spreads[:, 0], spreads, minds.n_actions)
+
+        # Logit weights are rationality * desire. The last model, and row of features, is the blend.
+        d, b, rungs = len(self._payoff), len(BLEND_SPREADS), len(ladders) * (self._depth + 1)
+        width = max(d, b)
+        centres, spreads = np.zeros((len(row) + 1, width)), np.zeros((len(row) + 1, width, width))
+        centre, cov = _beside(self._payoff, tastes)
+        scale = (tasteful * minds.rationality[row])[:, None]
+        centres[:-1, :d] = self._rationality[:, None] * minds.desire[row] + scale * centre
+        spreads[:-1, :d, :d] = scale[:, None] ** 2 * cov
+        spreads[-1, :b, :b] = np.diag(unit * np.array(BLEND_SPREADS)) ** 2
+        rows = np.append(ladder_of * (self._depth + 1) + self._levels, rungs)
+        shares = np.append(shares, BLEND_SHARE)
+        drifts = np.append(np.zeros(len(row)), BLEND_DRIFT)
+        self._models = Logits(rows, shares, centres, spreads, drifts, minds.n_actions)
+        self._features = np.zeros((rungs + 1, max(game.tables.n_actions), width))
+
         self._asks_desire = bool(cov.any()) or any(mind.desire is not None for mind in minds)
+        self._scale_unknown = bool(cov.any() and unset.any())
         self._prediction: Floats | None = None
         self.moves = 0
-
-    def _log_weights(self) -> Floats:
-        """The learners' and, last, the blend's."""
-        scores: Floats = np.concatenate([self._learners.scores, self._blend.scores])
-        return self._log_prior + scores
 
     def predict(self, state: int) -> Floats:
         if self._prediction is None or state != self._latest:
             self._latest, legal = state, self._stage.legal[state, self._player]
             prospects = self._stage.prospects(
-                self._counts, self._rationalities, self._depth, state, self._player
+                self._counts, self._ladder_rationality, self._depth, state, self._player
             )
-            learners = self._learners.forecast(prospects.reshape(-1, *prospects.shape[2:]), legal)
-            gains = (prospects[-len(BLEND_MEMORIES) :, :2] @ self._payoff).reshape(-1, len(legal))
-            (blend,) = self._blend.forecast(gains.T[None].copy(), legal)
-            weights = softmax(self._log_weights())
-            self._prediction = weights[:-1] @ learners + weights[-1] * blend
+            n_actions, d = prospects.shape[2:]
+            gains = (prospects[-len(BLEND_MEMORIES) :, :2] @ self._payoff).reshape(-1, n_actions)
+            self._features[:-1, :, :d] = prospects.reshape(-1, n_actions, d)
+            self._features[-1, :, : len(gains)] = gains.T
+            self._prediction = self._models.forecast(self._features, legal)
         return self._prediction
 
-    def policy(self) -> Floats:
-        """Return the next move's chances for every state, since a learner goes by its history."""
-        return np.asarray(self._game.tables.legal[self._player] * self.predict(self._latest))
+    def hypotheses(self) -> tuple[Floats, Floats]:
+        """Return one account, the next move's chances in every state: learners go by history."""
+        return np.ones(1), self._game.tables.legal[self._player][None] * self.predict(self._latest)
 
     def observe(self, step: Step) -> None:
         state, joint = step.before.index, step.joint
         self.predict(state)
-        self._learners.revise(joint[self._player], self._forgetting)
-        self._blend.revise(joint[self._player], self._forgetting)
-        self._counts = self._stage.tally(self._counts, self._memories, state, joint)
+        self._models.revise(self._features, joint[self._player], self._forgetting)
+        self._counts = self._stage.tally(self._counts, self._ladder_memory, state, joint)
         self._prediction = None
         if not step.terminated:
             self._latest = step.after.index
         self.moves += 1
 
     def estimate(self) -> Estimate:
-        logs, minds = self._log_weights(), self._minds
-        weights, misfit = softmax(logs[:-1]), softmax(logs)[-1]
-        scale = np.where(minds.rationality > 0, minds.rationality, 1)
-        desires = self._learners.means / scale[:, None]
+        models, d = self._models, len(self._payoff)
+        weights, misfit = softmax(models.log_weights[:-1]), softmax(models.log_weights)[-1]
+        rationality = np.where(self._rationality > 0, self._rationality, 1)
+        scale = np.ones(len(weights)) if self._scale_unknown else rationality
+        desires = models.means[:-1, :d] / scale[:, None]
         mean = weights @ desires
-        within = np.tensordot(weights / scale**2, self._learners.covs, 1)
+        within = np.tensordot(weights / scale**2, models.covs[:-1, :d, :d], 1)
         between = ((desires - mean).T * weights) @ (desires - mean)
 
         notes = list(self._caveats)
         if misfit > MISFIT:
             notes.append("No one level fits well: a blend of levels predicts far better.")
-        if self.moves and (pair := rivals(minds.level, weights)):
-            notes.append(doubt(self._game, pair, minds.level, desires))
+        if self.moves and (pair := rivals(self._levels, weights)):
+            relative = models.means[:-1, :d] / rationality[:, None]
+            notes.append(doubt(self._game, pair, self._levels, relative))
         return Estimate(
-            level=Categorical(np.bincount(minds.level, weights).astype(np.float64)),
+            level=Categorical(np.bincount(self._levels, weights).astype(np.float64)),
             desire=Gaussian(mean, within + between) if self._asks_desire else None,
-            rationality=Samples(minds.rationality, weights),
+            rationality=None if self._scale_unknown else Samples(self._rationality, weights),
             diagnostics={"memory": weights @ self._memory, "blend of levels": misfit},
             notes=notes,
         )

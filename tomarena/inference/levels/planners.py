@@ -6,13 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...model.arrays import Floats, softmax
+from ...model.arrays import Floats, frozen, softmax
 from ...model.estimate import Estimate
 from ...model.mind import Minds
 from ...model.step import Step
 from ...planning.board import MAX_SWEEPS
 from ...planning.levels import Ladder, Rung
-from ..bayesian.filter import Fields, log_chance
+from ..bayesian.filter import Fields
+from ..bayesian.trackers import log_chance
 from .candidates import DRAWN, Candidates, doubt, rivals
 
 FORGETTING = 0.95
@@ -28,7 +29,7 @@ class PlannerPosterior:
         self._game, self._player, self._forgetting = ladder.game, player, forgetting
         self.minds = Minds(ladder.game, player, candidates.minds)
         self.rungs = _rungs(ladder, player, self.minds)
-        self._policies = np.stack([rung.policy for rung in self.rungs], -1)
+        self._policies = frozen(np.array([rung.policy for rung in self.rungs]))
         self._choices = ladder.game.tables.legal[player].sum(1)
         self._log_prior, self._scores = np.log(candidates.probs), np.zeros(len(self.minds))
         self.weights = softmax(self._log_prior)
@@ -40,14 +41,14 @@ class PlannerPosterior:
             self._caveats.append(f"Some values never settled; they look {MAX_SWEEPS:,} rounds on.")
 
     def predict(self, state: int) -> Floats:
-        return np.asarray(self._policies[state] @ self.weights)
+        return self.weights @ self._policies[:, state]
 
-    def policy(self) -> Floats:
-        return np.asarray(self._policies @ self.weights)
+    def hypotheses(self) -> tuple[Floats, Floats]:
+        return self.weights, self._policies
 
     def observe(self, step: Step) -> None:
         if self._choices[state := step.before.index] > 1:
-            chances = self._policies[state, step.joint[self._player]]
+            chances = self._policies[:, state, step.joint[self._player]]
             self._scores = self._forgetting * self._scores + log_chance(chances)
             self.weights = softmax(self._log_prior + self._scores)
             self.moves += 1
