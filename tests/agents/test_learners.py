@@ -3,7 +3,7 @@ import pytest
 
 import tomarena as ta
 from tests.toys import chain, scenario
-from tomarena.arena.sensor import Sensor
+from tomarena.model.sensor import Sensor
 from tomarena.model.arrays import softmax
 from tomarena.model.crowd import Crowd
 from tomarena.model.dynamics import Dynamics
