@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.arrays import Floats, restrict
+from ...model.arrays import Floats
 from ...model.mdp import MDP
 from ...planning.evaluation import evaluate
 from ..discounting import horizon
@@ -42,18 +42,25 @@ def demonstrated(mdp: MDP, evidence: Evidence, discount: float) -> tuple[Floats,
 
     finals = np.array([s[-1] if len(s) > len(a) else -1 for s, a in episodes])
     left, known = discount * weights[lasts], finals >= 0
-    cuts: Floats = np.bincount(finals[known], left[known], mdp.n_states).astype(float)
+    cuts = np.zeros(mdp.n_states) + np.bincount(finals[known], left[known], mdp.n_states)
     if not known.all():
         ahead = mdp.transitions[moves[lasts[~known]]]
         ended = (ahead @ mdp.terminal.astype(float) > 0) & (lengths[~known] < lengths.max())
         cuts += ahead.T @ (left[~known] * ~ended)
-    if (cuts := cuts * ~mdp.terminal).any():
-        clone = _clone(mdp, evidence.counts)
-        occupancy = occupancy + clone * evaluate(mdp, clone, cuts, discount, True)[:, None]
+    if cuts[~mdp.terminal].any():
+        occupancy = occupancy + _continued(mdp, evidence.counts, cuts, discount)
     return start.astype(float), feature_sums(mdp, occupancy.astype(float))
 
 
-def _clone(mdp: MDP, counts: Floats) -> Floats:
-    allowed = mdp.legal | mdp.terminal[:, None]
-    overall = restrict(counts.sum(0) + 1, allowed)
-    return restrict(counts + overall / 2, allowed) * mdp.legal
+def _continued(mdp: MDP, counts: Floats, cuts: Floats, discount: float) -> Floats:
+    """Return the occupancy (S, A) of playing on from `cuts` with the moves that were seen.
+
+    Where none was seen, play jumps to one of the seen moves; any guess there would be worse than
+    the demonstrator, and so make it easier to beat.
+    """
+    seen = counts.sum(1)
+    clone = counts / np.where(seen > 0, seen, 1)[:, None]
+    visits = evaluate(mdp, clone, np.column_stack([cuts, seen / seen.sum()]), discount, True)
+    jumps, repeats = ((seen == 0) & ~mdp.terminal) @ visits
+    total = jumps / (1 - repeats) if repeats < 1 - 1e-9 else 0
+    return np.asarray(clone * (visits @ [1, total])[:, None])

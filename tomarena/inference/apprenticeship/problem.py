@@ -62,7 +62,7 @@ class Problem:
         if self.target.shape != (d,):
             raise ValueError(f"target must have shape ({d},), not {self.target.shape}")
         signs = checked_signs(signs, d)
-        if zero_sum and zero_sum[0].features[zero_sum[1]].shape[::2] != (mdp.n_states, d):
+        if zero_sum is not None and not _describes(zero_sum, mdp):
             raise ValueError("zero_sum must be the (tables, player) that the MDP comes from")
 
         ranges = _ranges(mdp, zero_sum)
@@ -117,6 +117,14 @@ def checked_signs(signs: ArrayLike, n_features: int) -> Floats:
             f"signs must be 1, -1 or 0 (unknown), once or for each of {n_features} features"
         )
     return array
+
+
+def _describes(seat: object, mdp: MDP) -> bool:
+    match seat:
+        case (Tables() as tables, int(player)) if 0 <= player < len(tables.legal):
+            shape = (*tables.legal[player].shape, tables.features[player].shape[2])
+            return shape == (*mdp.legal.shape, mdp.n_features)
+    return False
 
 
 def _ranges(mdp: MDP, zero_sum: Seat | None) -> Floats:
