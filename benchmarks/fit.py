@@ -2,6 +2,7 @@
 
 Both sides start from an MDP's arrays and 2,000 moves' counts, and find the maximum likelihood. Our
 time includes the one-off layout and the error bars. The online observer has its default prior.
+Times are CPU times; set OPENBLAS_NUM_THREADS=1, or idle BLAS threads count against both sides.
 """
 
 import copy
@@ -40,7 +41,7 @@ def follow(observer: OnlineMaxCausal, moves: Moves) -> float:
 def step_time(observer: OnlineMaxCausal, moves: Moves) -> float:
     """Return the mean seconds of a step, refits included; the observer is left as it was."""
     twins = [copy.deepcopy(observer, {id(observer.mdp): observer.mdp}) for _ in range(3)]
-    return race(lambda: follow(twins.pop(), moves), rounds=3)[0] / len(moves)
+    return race(lambda: follow(twins.pop(), moves), rounds=3)[0].cpu / len(moves)
 
 
 def compare(name: str, mdp: MDP, weights: np.ndarray) -> None:
@@ -49,11 +50,8 @@ def compare(name: str, mdp: MDP, weights: np.ndarray) -> None:
     moves = moves_of(episodes + play(mdp, later, 8400, seed=1))
     theirs = partial(baseline.fit, mdp.transitions, mdp.features, evidence.counts, mdp.discount)
     found = [fit(mdp, evidence, None).desire.mean]
-    peer_time, fit_time = race(
-        lambda: found.append(theirs()), lambda: fit(copy.copy(mdp), evidence, None), seconds=6
-    )
-    (repeat_time,) = race(lambda: fit(copy.copy(mdp), evidence, None), rounds=3)
-    fit_time = min(fit_time, repeat_time)
+    peer_time = race(lambda: found.append(theirs()), seconds=2)[0].cpu
+    fit_time = race(lambda: fit(copy.copy(mdp), evidence, None), seconds=1)[0].cpu
     ours, peer = plan(mdp, found[:2], tol=1e-9).log_likelihood(evidence.counts)
     assert ours > peer - 1e-3, f"our log-likelihood is {ours}, and the baseline's {peer}"
 
@@ -85,7 +83,7 @@ def large() -> None:
     speed((16384, 65536))
 
 
-def coverage(n_minds: int = 100) -> None:
+def coverage(n_minds: int = 50) -> None:
     header(
         f"90% intervals on the 32 x 32 grid, over {n_minds} planted minds",
         *("spread of the minds", "moves", "offline coverage", "online coverage", "median std"),

@@ -19,7 +19,8 @@ from tomarena.planning.plan import plan
 from .problems import FAMILIES, grid, maze, random
 from .timing import header, race, row, timed
 
-COLUMNS = "problem", "states", "quantecon, ms", "ours, ms", "ratio", "layout, ms", "largest gap"
+COLUMNS = "problem", "states", "quantecon, ms", "ours, ms", "layout, ms", "ratio", "CPU ratio"
+SAMPLE = 16  # quantecon solves minds one by one, so it is timed on this many and scaled up
 
 
 def compare(name: str, mdp: MDP, weights: Floats, tol: float) -> float:
@@ -40,13 +41,16 @@ def compare(name: str, mdp: MDP, weights: Floats, tol: float) -> float:
     gap = abs(ours().values[-1] - theirs(weights[-1:], 20)).max()
     assert gap <= 2 * tol, f"the values differ by {gap}"
     # Modified policy iteration is their fastest method; give it its best number of inner steps.
-    options = (5, 10, 20, 40)
-    trials = race(*(partial(theirs, weights[:2], k) for k in options), rounds=3, seconds=1)
-    peer_time, our_time = race(partial(theirs, weights, options[np.argmin(trials)]), ours, rounds=9)
-    (layout_time,) = race(lambda: layout_of(copy.copy(mdp)))
-    ratio = peer_time / our_time
-    row(name, mdp.n_states, 1e3 * peer_time, 1e3 * our_time, ratio, 1e3 * layout_time, f"{gap:.0e}")
-    return ratio
+    options, sample = (5, 10, 20, 40), weights[:SAMPLE]
+    trials = race(*(partial(theirs, weights[:1], k) for k in options), rounds=3, seconds=0.5)
+    k = options[np.argmin([trial.cpu for trial in trials])]
+    their_time, our_time = race(partial(theirs, sample, k), ours, rounds=9, seconds=1.5)
+    their_times = np.multiply(their_time, len(weights) / len(sample))
+    (layout_time,) = race(lambda: layout_of(copy.copy(mdp)), rounds=3)
+    milliseconds = 1e3 * np.array([their_times[0], our_time.wall, layout_time.wall])
+    ratios = their_times / our_time
+    row(name, mdp.n_states, *milliseconds, *ratios)
+    return ratios[0]
 
 
 def one() -> None:
@@ -86,7 +90,9 @@ def million() -> None:
     import resource
 
     unit = 1e9 if sys.platform == "darwin" else 1e9 / 1024
-    header("A million states", "problem", "discount", "hard, s", "soft, s", "peak so far, GB")
+    header(
+        "A million states", "problem", "discount", "hard, CPU s", "soft, CPU s", "peak so far, GB"
+    )
     plan(*grid(16))
     for name, build, discounts in [
         ("grid", grid, (0.95, 0.999)),
@@ -95,7 +101,7 @@ def million() -> None:
         mdp, weights = build(10**6)
         for discount in discounts:
             solve = partial(plan, mdp, weights, discount=discount)
-            seconds = [timed(partial(solve, soft=soft))[0] for soft in (False, True)]
+            seconds = [timed(partial(solve, soft=soft)).cpu for soft in (False, True)]
             row(name, discount, *seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit)
         del mdp, solve
 

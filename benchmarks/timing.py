@@ -2,27 +2,33 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 
-def race(*runners: Callable[[], Any], rounds: int = 5, seconds: float = 3) -> list[float]:
+class Time(NamedTuple):
+    """Seconds on the clock, and summed over cores; other programs barely affect the second."""
+
+    wall: float
+    cpu: float
+
+
+def race(*runners: Callable[[], Any], rounds: int = 5, seconds: float = 3) -> list[Time]:
     """Return each runner's best time, in turns so that all meet the same load on the machine.
 
     No new round starts after `seconds`. Compile before calling this.
     """
-    best, deadline = [float("inf")] * len(runners), time.perf_counter() + seconds
-    for _ in range(rounds):
-        best = [min(old, timed(runner)[0]) for old, runner in zip(best, runners, strict=True)]
-        if time.perf_counter() > deadline:
-            break
-    return best
+    laps, deadline = [], time.perf_counter() + seconds
+    while len(laps) < rounds and (not laps or time.perf_counter() < deadline):
+        laps.append([timed(runner) for runner in runners])
+    return [Time(*best) for best in np.min(laps, 0).tolist()]
 
 
-def timed(runner: Callable[[], Any]) -> tuple[float, Any]:
-    """Return the seconds that a call took, and its result."""
-    start = time.perf_counter()
-    result = runner()
-    return time.perf_counter() - start, result
+def timed(runner: Callable[[], Any]) -> Time:
+    wall, cpu = time.perf_counter(), time.process_time()
+    runner()
+    return Time(time.perf_counter() - wall, time.process_time() - cpu)
 
 
 def header(title: str, *columns: str) -> None:

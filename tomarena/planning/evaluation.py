@@ -47,8 +47,7 @@ def evaluate(
             f"{policy.shape} and {right.shape}"
         )
     weights, ordered_boost = weigh(layout, policy.take(layout.order, 0).ravel(), discount)
-    boost = np.empty(n)
-    boost[layout.order] = ordered_boost
+    boost = ordered_boost.take(layout.rank)
     before, after = (1.0, boost) if transpose else (boost, 1.0)
     guess = np.zeros(right.shape) if start is None else finite(start, "start").reshape(right.shape)
     rows = np.multiply(right.reshape(n, -1).T, before, order="C")

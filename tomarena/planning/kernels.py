@@ -81,13 +81,13 @@ def _load(vector: Vector, table: Floats, first: int, order: Indices) -> None:
 
 
 @_inner
-def _store(vector: Vector, table: Floats, first: int, order: Indices) -> None:
+def _store(vector: Vector, table: Floats, first: int, rank: Indices) -> None:
     """Undo `_load`, for a table with a last axis, of actions or of length 1."""
     lanes, depth = columns(vector), table.shape[2]
-    for s in range(len(order)):
+    for state in range(len(rank)):
         for k in range(min(lanes.shape[1], len(table) - first)):
             for a in range(depth):
-                table[_index(first + k), order[s], a] = lanes[_index(s * depth + a), k]
+                table[_index(first + k), state, a] = lanes[_index(rank[state] * depth + a), k]
 
 
 # Policy evaluation
@@ -240,7 +240,7 @@ def solve_chain(
         _load(b, right, row, order)
         if not _refine(x, links, split, b, tol, r, work):
             return False
-        _store(x, out[:, :, None], row, order)
+        _store(x, out[:, :, None], row, layout.rank)
     return True
 
 
@@ -249,32 +249,32 @@ def solve_chain(
 
 @_inner
 def _reward(layout: Layout, features: Floats, weights: Vector, reward: Vector, top: Vector) -> None:
-    """Write each move's reward, and in `top` what each state's best move pays."""
-    order, legal, n_actions = layout.order, layout.legal, len(reward) // len(top)
+    """Write the reward of each state or of each move, and in `top` the best that a state pays."""
+    order, depth, n_actions = layout.order, features.shape[1], len(layout.legal) // len(top)
     for s in range(len(top)):
-        paid, best, moves = 0.0, -np.inf, 0
+        paid, best = 0.0, -np.inf
         for a in range(n_actions):
-            if a < features.shape[1]:
+            if a < depth:
                 paid = 0.0
                 for j in range(features.shape[2]):
                     paid += features[order[s], a, j] * weights[j]
-            row = _index(s * n_actions + a)
-            reward[row] = paid if legal[row] else -np.inf
-            best = maximum(best, reward[row])
-            moves += legal[row]
-        if not moves:  # A terminal state gets one move, which pays nothing and leads nowhere.
-            reward[s * n_actions] = best = 0.0
+                reward[_index(s * depth + a)] = paid
+            if layout.legal[_index(s * n_actions + a)]:
+                best = maximum(best, paid)
+        if largest(best) == -np.inf:  # a terminal state
+            reward[_index(s * depth)] = best = 0.0
         top[s] = best
 
 
 @kernel(fastmath={"contract"}, forceinline=True, **_INNER)
-def _ahead(layout: Layout, row: int, values: Vector) -> Number:
-    """Return the expected value of the state after a move."""
-    entry, end, total = _index(layout.starts[row]), _index(layout.starts[row + _index(1)]), 0.0
+def _q(layout: Layout, reward: Vector, discount: float, values: Vector, s: int, row: int) -> Number:
+    """Return the value of a move; -inf if it is illegal."""
+    entry, end, ahead = _index(layout.starts[row]), _index(layout.starts[row + _index(1)]), 0.0
+    paid = reward[row if len(reward) > len(values) else _index(s)] if entry < end else -np.inf
     while entry < end:
-        total += layout.chances[entry] * values[layout.successors[entry]]
+        ahead += layout.chances[entry] * values[layout.successors[entry]]
         entry += _index(1)
-    return total
+    return paid + discount * ahead
 
 
 @_inner
@@ -287,8 +287,9 @@ def _sweep(
     values: Vector,
     change: Vector,
     moves: Vector,
+    keep: bool,
 ) -> None:
-    """Back up each state into `change`. Leave in `moves` the policy if soft, and Q if not.
+    """Back up each state into `change`. If `keep`, leave in `moves` the soft policy or hard Q.
 
     Direction 0 leaves `values` alone. Directions 1 and -1 update them on the way (Gauss-Seidel),
     with the chance of staying put solved out.
@@ -300,7 +301,9 @@ def _sweep(
         rows = range(_index(s * n_actions), _index((s + 1) * n_actions))
         top, staying = -np.inf, 0.0
         for row in rows:
-            moves[row] = q = reward[row] + discount * _ahead(layout, row, values)
+            q = _q(layout, reward, discount, values, s, row)
+            if keep or soft:
+                moves[row] = q
             top, staying = maximum(top, q), if_less(top, q, stay[row], staying)
         if soft:
             total = staying = 0.0
@@ -330,13 +333,13 @@ def _greedy_sweep(
 ) -> tuple[Links, Links]:
     """Sweep for one hard mind, and return the links of its best moves alone, as two triangles."""
     n, (sources, targets, weights) = len(values), chain
-    n_actions, damping = len(reward) // n, min(discount, NEARLY_ONE)
+    n_actions, damping = len(layout.legal) // n, min(discount, NEARLY_ONE)
     front, back = _index(0), _index(len(sources) - 1)
     for i in range(n):
         s = n - 1 - i if direction < 0 else i
         top, best = -np.inf, _index(0)
         for row in range(_index(s * n_actions), _index((s + 1) * n_actions)):
-            q = largest(reward[row] + discount * _ahead(layout, row, values))
+            q = largest(_q(layout, reward, discount, values, s, row))
             top, best = maximum(top, q), row if q > top else best
         boost = 1.0 / (1.0 - damping * layout.stay[best])
         change[_index(s)] = gain = (top - values[_index(s)]) * boost
@@ -403,13 +406,14 @@ def _converge(
     direction, owed, pace, slack, last = -1, 0, np.inf, 1.0, np.inf
     # Evaluation errors grow by 1 / (1 - discount), and can send the policy round in circles.
     loosest = minimum(0.1, 10 * (1 - discount) + 1e-5)
-    noise = goal = tol
+    noise, goal, excess = tol, tol, np.inf
     for sweep in range(MAX_SWEEPS):
-        if checking or sweep % 8 == 0 or not sweeping:
+        if sweep % 8 == 0 or not (sweeping or mixing):
             noise = slack * ROUNDING * (scale + _size(values))
             goal = maximum(tol * (1 - discount), noise) + 1e-300
         if checking:
-            _sweep(layout, reward, discount, soft, _signed(0), values, change, moves)
+            keep = soft or not mixing or excess < 2  # The next policy may be the last.
+            _sweep(layout, reward, discount, soft, _signed(0), values, change, moves, keep)
             low, high = _extremes(change)
             drift = maximum(low, 0.0) + minimum(high, 0.0)
             drift *= discount / (1 - min(discount, NEARLY_ONE))
@@ -417,7 +421,9 @@ def _converge(
                 values[s] += change[s] + drift
             excess = largest((high - low) / goal)
             if excess <= 1:
-                return True
+                if keep:
+                    return True
+                continue
             if largest((high - low) / noise) < 16:
                 slack *= 2  # long rows and cancellation make more noise than usual
             checking = mixing = mixing and excess < pace
@@ -430,17 +436,17 @@ def _converge(
                 layout, reward, discount, direction, values, change, chain
             )
         else:
-            _sweep(layout, reward, discount, soft, direction, values, change, moves)
+            _sweep(layout, reward, discount, soft, direction, values, change, moves, not sweeping)
             first, second = _part(chain, 0, layout.split), _part(chain, layout.split, n_links)
             if direction < 0:
                 first, second = second, first
         size = _size(change) / goal
         excess = largest(size)
+        owed = 1 if sweeping else owed - 1
         sweeping = sweeping and excess < pace
-        pace = min(pace * 0.92, excess * 3)
+        pace = min(pace * 0.94, excess * 3)
         checking = excess <= 1
-        owed -= 1
-        if checking or sweeping or owed > 0:
+        if checking or owed > 0:
             continue
 
         if not greedy:
@@ -482,7 +488,7 @@ def solve(
     """
     order, (_, n_times, n, n_actions), d = layout.order, out_policy.shape, features.shape[2]
     values, change, mind = empty(n, block), empty(n, block), empty(d + 2, block)
-    reward, moves = empty(n * n_actions, block), empty(n * n_actions, block)
+    reward, moves = empty(n * features.shape[1], block), empty(n * n_actions, block)
     work, fields = _workspace(layout, block), np.empty(d + 2, np.uint32)
     for j in range(d + 2):
         fields[j] = j
@@ -508,7 +514,17 @@ def solve(
                     layout, reward, discount, soft, tol, scale, values, change, moves, chain, work
                 )
             else:
-                _sweep(layout, reward, discount, soft, _signed(0), values, change, moves)
+                _sweep(
+                    layout,
+                    reward,
+                    discount,
+                    soft,
+                    _signed(0),
+                    values,
+                    change,
+                    moves,
+                    not stationary,
+                )
                 for s in range(n):
                     values[s] += change[s]
             if not soft:
@@ -517,7 +533,7 @@ def solve(
             for s in range(n):
                 if not layout.legal[_index(s * n_actions)]:
                     moves[_index(s * n_actions)] = 0.0
-            _store(values, out_values[:, t, :, None], first, order)
-            _store(moves, out_policy[:, t], first, order)
+            _store(values, out_values[:, t, :, None], first, layout.rank)
+            _store(moves, out_policy[:, t], first, layout.rank)
             for k in range(first, min(first + len(block), len(minds))):
                 solved[k] = done

@@ -23,12 +23,15 @@ class Layout(NamedTuple):
     In that order a path through a maze climbs once and descends once, so a sweep in each direction
     carries a value all the way; and on a grid, neighbours in memory do not wait for each other.
 
+    Illegal moves have empty rows. A terminal state gets one move, with one entry of chance 0.
+
     A link joins two distinct states, whatever the action. Links to earlier states come first, by
     rising source, then links to later states, by falling source. So one pass over either half
     solves a triangular system.
     """
 
     order: Indices  # (S,) the MDP's number for each state
+    rank: Indices  # (S,) the reverse
     legal: Bools  # (S * A,)
     stay: Floats  # (S * A,) the chance of not moving
     starts: Indices  # (S * A + 1,) where each row's entries start
@@ -59,9 +62,9 @@ def layout_of(mdp: MDP) -> Layout:
     matrix = mdp.transitions
     starts, successors = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
     order = _breadth_first(starts, successors, mdp.n_actions)
-    stay, starts, successors, chances = _renumber(order, starts, successors, matrix.data)
+    rank, stay, starts, successors, chances = _renumber(order, starts, successors, matrix.data)
     legal, links = mdp.legal.take(order, 0).ravel(), _links(starts, successors, mdp.n_actions)
-    return Layout(order, legal, stay, starts, successors, chances, *links)
+    return Layout(order, rank, legal, stay, starts, successors, chances, *links)
 
 
 @kernel(no_cfunc_wrapper=True)
@@ -86,14 +89,18 @@ def _breadth_first(starts: Indices, successors: Indices, n_actions: int) -> Indi
 @kernel(no_cfunc_wrapper=True)
 def _renumber(
     order: Indices, starts: Indices, successors: Indices, chances: Floats
-) -> tuple[Floats, Indices, Indices, Floats]:
+) -> tuple[Indices, Floats, Indices, Indices, Floats]:
     rank, n_actions = np.empty(len(order), np.uint32), (len(starts) - 1) // len(order)
     for s in range(len(order)):
         rank[order[s]] = s
     stay, new_starts = np.zeros(len(starts) - 1), np.zeros(len(starts), np.uint32)
-    new_successors, new_chances = np.empty(len(chances), np.uint32), np.empty(len(chances))
+    room = len(chances) + len(order)
+    new_successors, new_chances = np.empty(room, np.uint32), np.empty(room)
     filled = 0
     for s in range(len(order)):
+        if starts[order[s] * n_actions] == starts[(order[s] + 1) * n_actions]:
+            new_successors[filled], new_chances[filled] = s, 0
+            filled += 1
         for a in range(n_actions):
             row = order[s] * n_actions + a
             for entry in range(starts[row], starts[row + 1]):
@@ -103,7 +110,7 @@ def _renumber(
                     stay[s * n_actions + a] = chances[entry]
                 filled += 1
             new_starts[s * n_actions + a + 1] = filled
-    return stay, new_starts, new_successors, new_chances
+    return rank, stay, new_starts, new_successors[:filled], new_chances[:filled]
 
 
 @kernel(no_cfunc_wrapper=True)

@@ -66,8 +66,8 @@ def _cycles_cost(bellman: Bellman, recurring: Bools) -> bool:
 def _climb(bellman: Bellman) -> tuple[Floats, Floats]:
     mdp, rewards, layout = bellman.mdp, bellman.rewards(), layout_of(bellman.mdp)
     # Where moves that pay can be repeated for ever, no solve is needed to know the answer.
-    gaining = np.exp(rewards.clip(max=1)) / (1 + 1e-9) if bellman.soft else 1.0 * (rewards > 0)
-    if (endless := _sustainable(layout, gaining)).any():
+    gaining = np.exp(rewards.clip(max=1)) / (1 + 1e-9) if bellman.soft else rewards > 0
+    if (endless := _sustainable(layout, gaining.astype(float))).any():
         raise _unbounded(bellman, endless)
 
     # Resting for ever at no cost is worth 0. A soft actor with a choice would gain entropy.
