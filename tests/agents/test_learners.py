@@ -3,10 +3,10 @@ import pytest
 
 import tomarena as ta
 from tests.toys import chain, scenario
-from tomarena.model.sensor import Sensor
 from tomarena.model.arrays import softmax
 from tomarena.model.crowd import Crowd
 from tomarena.model.dynamics import Dynamics
+from tomarena.model.sensor import Sensor
 
 
 def after_rounds(name, minds, rounds):
