@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import tomarena as ta
-from tomarena.model.arrays import Bools, Floats, Ints, finite
+from tomarena.model.arrays import Bools, Floats, Ints
 from tomarena.model.checks import number
 from tomarena.model.game import State
+from tomarena.planning.hierarchy import payoff_table
 
 from . import social
 
@@ -42,14 +43,7 @@ class Matrix(ta.Game):
         discount: float = 0.9,
         preferences: bool = False,
     ) -> None:
-        table = finite(payoffs, "payoffs")
-        if table.ndim == 2 and len(table) == len(table.T):
-            table = np.stack([table, table.T], -1)
-        if table.ndim < 3 or table.shape[-1] != table.ndim - 1 or not table.size:
-            raise ValueError(
-                "payoffs must be a square table, or hold every player's payoff in each cell, as "
-                f"in shape (rows, columns, 2); its shape is {table.shape}"
-            )
+        table = payoff_table(payoffs)
         self.table, self._counts = table, np.array(table.shape[:-1])
         self.actions = _named(actions, table.shape[:-1])
         self._tastes = list(dict.fromkeys(name for names in self.actions for name in names[1:]))

@@ -21,6 +21,12 @@ def test_every_actor_conforms(actor):
     assert [run() for _, run in checks] == [None] * len(checks) != []
 
 
+@pytest.mark.parametrize("responder", registry.names("responder"))
+def test_every_responder_conforms(responder):
+    checks = list(islice(conformance.responder_checks(responder), 2))
+    assert [run() for _, run in checks] == [None] * len(checks) != []
+
+
 def mean_loss(observer, games):
     losses = []
     for rounds in games:

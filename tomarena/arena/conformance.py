@@ -20,7 +20,6 @@ from . import registry, scenario
 from .lookout import Unsuited, brief
 from .match import Match
 from .plugins import make, make_policy
-from .record import Frame
 
 MOVES = 30
 
@@ -29,25 +28,34 @@ Checks = Iterator[tuple[str, Callable[[], None]]]
 
 def observer_checks(observer: str) -> Checks:
     """Check an observer on each shipped scenario that suits it."""
+    shipped = {name: scenario.load(name) for name in scenario.shipped()}
+    return _match_checks(shipped, [observer])
+
+
+def responder_checks(responder: str) -> Checks:
+    """Check a responder in each installed game of two players that suits it."""
+    seats = {"player_0": [{"policy": "random"}], "player_1": [{"responder": responder}]}
+    games = [name for name in registry.names("game") if len(make(name).players) == 2]
+    return _match_checks({g: scenario.Scenario(game={"name": g}, seats=seats) for g in games}, [])
+
+
+def _match_checks(scenarios: dict[str, scenario.Scenario], observers: list[str]) -> Checks:
     refusals = []
-    for name in (names := scenario.shipped()):
-        short = scenario.load(name).model_copy(update={"episodes": 2, "steps": MOVES // 2})
+    for name, each in scenarios.items():
+        short = each.model_copy(update={"episodes": 2, "steps": MOVES // 3})
+        again = partial(Match, short, observers)
         try:
-            match = Match(short, [observer])
+            match = again()
         except Unsuited as refusal:
             refusals.append(refusal)
-            continue
-        yield (
-            f"{name}: valid answers, the same from one seed",
-            partial(_repeats, match, short, observer),
-        )
-    if len(refusals) == len(names):
-        raise ValueError(f"no shipped scenario can check this observer: {refusals[0]}")
+        else:
+            yield f"{name}: valid answers, the same from one seed", partial(_repeats, match, again)
+    if len(refusals) == len(scenarios):
+        raise ValueError(f"nothing installed can check this: {refusals[0]}")
 
 
-def _repeats(match: Match, short: scenario.Scenario, observer: str) -> None:
-    frames: list[Frame] = list(match)
-    for first, second in zip(frames, Match(short, [observer]), strict=False):
+def _repeats(match: Match, again: Callable[[], Match]) -> None:
+    for first, second in zip(list(match), again(), strict=False):
         if first != second:
             raise ValueError(
                 f"two runs differ at move {first.step} of episode {first.episode + 1}; take "

@@ -9,11 +9,12 @@ from ..arena import conformance, registry
 from ..arena.blame import blaming
 from ..arena.observer import Observer
 from ..arena.plugins import make
+from ..arena.responder import Responder
 from ..model.checks import unknown
 from ..model.game import Game
 from ..model.policy import Policy
 
-BASES = {"observer": Observer, "actor": Policy, "game": Game}
+BASES = {"observer": Observer, "actor": Policy, "game": Game, "responder": Responder}
 
 
 def check(plugin: str) -> bool:
@@ -43,6 +44,8 @@ def _checks(plugin: str) -> Iterator[tuple[str, Callable[[], None]]]:
             yield registry.describe(each), partial(each, game)
     elif kind == "observer":
         yield from conformance.observer_checks(plugin)
+    elif kind == "responder":
+        yield from conformance.responder_checks(plugin)
     else:
         yield from conformance.actor_checks(plugin)
 
@@ -52,10 +55,10 @@ def _kind(plugin: str) -> str:
     if source is None:
         kinds = {known: kind for kind in reversed(BASES) for known in registry.names(kind)}
         if name not in kinds:
-            raise unknown("observer, actor or game", name, sorted(kinds))
+            raise unknown("observer, actor, responder or game", name, sorted(kinds))
         return kinds[name]
     target = registry.load("plug-in", plugin)
     for kind, base in BASES.items():
         if isinstance(target, type) and issubclass(target, base):
             return kind
-    raise ValueError(f"{plugin} must be a class derived from ta.Observer, ta.Policy or ta.Game")
+    raise ValueError(f"{plugin} must derive from ta.Observer, ta.Policy, ta.Responder or ta.Game")

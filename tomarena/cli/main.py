@@ -77,7 +77,7 @@ def replay(
 def check(
     plugin: Annotated[str, typer.Argument(help="A name, file.py:Class or module:Class.")],
 ) -> None:
-    """Test that an observer, actor or game keeps to its interface."""
+    """Test that an observer, actor, responder or game keeps to its interface."""
     with explained():
         from .checking import check
 
