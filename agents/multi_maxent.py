@@ -6,6 +6,7 @@ import tomarena as ta
 from tomarena.inference.multiagent.forms import FORMS
 from tomarena.inference.multiagent.methods import gaussians
 from tomarena.inference.multiagent.online import OnlineForm, OnlineTwoStep
+from tomarena.inference.multiagent.regret import check_size
 from tomarena.model.arrays import Floats
 from tomarena.model.checks import number, unknown
 from tomarena.model.prior import DESIRE_SPREAD
@@ -35,6 +36,15 @@ class MultiMaxEnt(ta.Observer):
         self.form = form
         self.forgetting = number(forgetting, "forgetting", 0.01, 1)
         self.spread = None if spread is None else number(spread, "spread", 1e-9)
+
+    def lacks(self, briefing: ta.Briefing) -> str | None:
+        if (lack := super().lacks(briefing)) or self.form != "maxent_ice":
+            return lack
+        try:
+            check_size(briefing.game.tables)
+        except ta.TooLarge as error:
+            return f"a smaller game: {error}"
+        return None
 
     def start(self, briefing: ta.Briefing) -> None:
         game, player = briefing.game, briefing.player

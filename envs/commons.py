@@ -89,10 +89,11 @@ class Commons(ta.Game):
             for player, grove in enumerate(state[len(CROPS) :])
         ]
         stocks = ", ".join(f"{crop} {stock}" for crop, stock in zip(CROPS, state, strict=False))
-        caption = f"Left to pick: {stocks}. A stripped grove is slow to recover."
+        caption = f"Left to pick: {stocks}. Bare groves recover slowly."
         return ta.Scene(tiles, GROUND, tuple(sprites), caption=caption)
 
 
 def _pickers(actions: Ints) -> Ints:
     """Return how many players pick at each grove, (N, groves)."""
-    return np.einsum("npg->ng", np.eye(len(CROPS) + 1, len(CROPS), dtype=np.int64)[actions])
+    picks = np.eye(len(CROPS) + 1, len(CROPS), dtype=np.int64)  # the last row is resting
+    return np.asarray(sum(picks.take(moves, 0) for moves in actions.T))

@@ -8,7 +8,7 @@ import numpy as np
 
 import tomarena as ta
 from tomarena.model.arrays import Bools, Floats, Ints
-from tomarena.model.checks import number, whole
+from tomarena.model.checks import number, unknown, whole
 from tomarena.model.game import State
 from tomarena.model.tables import too_large
 
@@ -41,18 +41,18 @@ def _names(amounts: Floats) -> list[str]:
 
 
 class Laboratory(ta.Game):
-    """A game for money, whose other features are social preferences."""
+    """A game for money, whose other features are social preferences.
+
+    Reciprocity is multiplied by the endowment, so that every feature is in units of money.
+    """
 
     payoff: Mapping[str, float] = {"money": 1}
     numeraire = "money"
     endowment: float
 
     def prior(self, player: int) -> ta.Prior:
-        # The unit of money is arbitrary, so weights on amounts scale with the endowment.
-        desire = dict.fromkeys(self.features, ta.Normal(0, 10 / self.endowment))
-        if "reciprocity" in desire:
-            desire["reciprocity"] = ta.Normal(0, 10)
-        return ta.Prior(policy="soft", desire=desire)
+        # The unit of money is arbitrary, so the weights scale with the endowment.
+        return ta.Prior(policy="soft", desire=ta.Normal(0, 10 / self.endowment))
 
 
 class Exchange(Laboratory):
@@ -162,7 +162,8 @@ class Trust(Exchange):
         pot, back = self._pots[moves], self.returns[replies]
         trusted = social.generosity(self.amounts[moves], self.endowment)
         guilt = self.belief * social.guilt(self.expectation * pot, back)
-        return [player * guilt, player * social.reciprocity(trusted, social.generosity(back, pot))]
+        repaid = self.endowment * social.reciprocity(trusted, social.generosity(back, pot))
+        return [player * guilt, player * repaid]
 
     def scene(self, state: State) -> ta.Scene:
         caption = f"The investor has {self.endowment:g}; what it sends is multiplied by "
@@ -203,15 +204,15 @@ class Ultimatum(Exchange):
 class PublicGoods(Laboratory):
     """Each round, all pay into a pool at once; it is multiplied and shared evenly.
 
-    Isaac and Walker (1988). A state is the round's multiplier, then the last round's
-    contributions (before the first, their count). Inequity is felt round by round, and
-    reciprocity answers the others' mean contribution in the last round.
+    Isaac and Walker (1988). A state is the round's multiplier, then what is remembered of the
+    last round; before the first, those columns hold their highest value. Inequity is felt round by
+    round, and reciprocity answers what the others are remembered to have given.
 
     Args:
         multiplier: or a list, from which each round's is drawn and announced.
         amounts: what may be contributed, as a step or a list.
-        memory: without it, every round is a first round and there is no reciprocity. That keeps
-            the tables small enough for fine grids.
+        memory: "each" contribution; the group's "average", to the nearest quarter of the
+            endowment; or "none", which leaves no reciprocity. The last two suit fine grids.
     """
 
     max_steps = 10
@@ -222,7 +223,7 @@ class PublicGoods(Laboratory):
         endowment: float = 20,
         multiplier: Amounts = 1.6,
         amounts: Amounts = 5,
-        memory: bool = True,
+        memory: str = "each",
         discount: float = 0.9,
     ) -> None:
         count = whole(players, "players", 2, MAX_PLAYERS)
@@ -230,44 +231,49 @@ class PublicGoods(Laboratory):
         listed = multiplier if isinstance(multiplier, list | tuple) and multiplier else [multiplier]
         self.multipliers = np.array([number(m, "multiplier", 0) for m in listed])
         self.amounts = _grid(amounts, self.endowment, "amounts")
-        if not isinstance(memory, bool):
-            raise ValueError(f"memory must be true or false, not {memory!r}")
-        self._remembered = count * memory
         self.actions = [_names(self.amounts)] * count
-        self.features = ["money", *social.INEQUITY, *["reciprocity"] * memory]
-        self.sizes = [len(listed), *[len(self.amounts) + 1] * self._remembered]
+        subjects = {"each": self.players, "average": ("on average",), "none": ()}
+        if memory not in list(subjects):
+            raise unknown("memory", memory, subjects)
+        self._subjects, self._averaged = subjects[memory], memory == "average"
+        self._levels = np.linspace(0, self.endowment, 5) if self._averaged else self.amounts
+        self.features = ["money", *social.INEQUITY, *["reciprocity"] * bool(self._subjects)]
+        self.sizes = [len(listed), *[len(self._levels) + 1] * len(self._subjects)]
         self.discount = number(discount, "discount", 0, 1)
 
-    def _announced(self, rounds: Ints) -> tuple[Ints, Floats]:
-        """Return the state after each round under each multiplier, with its chance."""
-        after = np.empty((len(rounds), self.sizes[0], len(self.sizes)), np.int64)
-        after[..., 0], after[..., 1:] = range(self.sizes[0]), rounds[:, None, : self._remembered]
+    def _announced(self, memories: Ints) -> tuple[Ints, Floats]:
+        """Return the state with each memory under each multiplier, and its chance."""
+        after = np.empty((len(memories), self.sizes[0], len(self.sizes)), np.int64)
+        after[..., 0], after[..., 1:] = range(self.sizes[0]), memories[:, None]
         return after, np.full(after.shape[:2], 1 / self.sizes[0])
 
     def start(self) -> tuple[Ints, Floats]:
-        states, chances = self._announced(np.full((1, self._remembered), len(self.amounts)))
+        states, chances = self._announced(np.full((1, len(self._subjects)), len(self._levels)))
         return states[0], chances[0]
 
     def states(self) -> Ints:
-        if not self._remembered:
-            return self.start()[0]
-        if (count := len(self.amounts) ** self._remembered) > MAX_REMEMBERED:
-            raise too_large(self, f"{count:,} last rounds to remember (memory=False has none)")
-        rounds = np.indices([len(self.amounts)] * self._remembered).reshape(self._remembered, -1).T
-        return np.vstack([self.start()[0], *self._announced(rounds)[0]])
+        shape = [len(self._levels)] * len(self._subjects)
+        if (count := math.prod(shape)) > MAX_REMEMBERED:
+            raise too_large(self, f'{count:,} last rounds to remember (try memory="average")')
+        memories = np.indices(shape).reshape(len(shape), count).T
+        return np.vstack([self.start()[0], *self._announced(memories)[0]])
 
     def successors(self, states: Ints, actions: Ints) -> tuple[Ints, Floats]:
-        return self._announced(actions)
+        if not self._averaged:
+            return self._announced(actions[:, : len(self._subjects)])
+        quarters = self.amounts[actions].mean(1, keepdims=True) / self._levels[1]
+        return self._announced(np.floor(quarters + 0.5 + ROUNDING).astype(np.int64))
 
     def measure(self, states: Ints, actions: Ints, after: Ints, player: int) -> Floats:
         paid = self.amounts[actions]
         share = self.multipliers[states[:, :1]] * paid.mean(1, keepdims=True)
         money = self.endowment - paid + share
         features = [money[:, player], social.inequity(money, player)]
-        if self._remembered:
-            kindness = np.append(social.generosity(self.amounts, self.endowment), 0)
-            received = kindness[np.delete(states[:, 1:], player, 1)].mean(1)
-            features.append(social.reciprocity(received, kindness[actions[:, player]]))
+        if self._subjects:
+            others = states[:, 1:] if self._averaged else np.delete(states[:, 1:], player, 1)
+            received = np.append(social.generosity(self._levels, self.endowment), 0)[others].mean(1)
+            given = social.generosity(paid[:, player], self.endowment)
+            features.append(self.endowment * social.reciprocity(received, given))
         return np.column_stack(features)
 
     def scene(self, state: State) -> ta.Scene:
@@ -275,8 +281,7 @@ class PublicGoods(Laboratory):
             f"Each of {len(self.players)} players has {self.endowment:g}. This round, the pool is "
             f"multiplied by {self.multipliers[state[0]]:g} and shared evenly."
         )
-        if not self._remembered:
-            return ta.Scene(caption=caption)
-        given, kept = [*self.actions[0], ""], [*_names(self.endowment - self.amounts), ""]
-        lines = [(p, given[a], kept[a]) for p, a in zip(self.players, state[1:], strict=True)]
-        return ta.Scene(table=(("last round", "gave", "kept"), *lines), caption=caption)
+        gave, kept = [*_names(self._levels), ""], [*_names(self.endowment - self._levels), ""]
+        lines = [(who, gave[a], kept[a]) for who, a in zip(self._subjects, state[1:], strict=True)]
+        table = (("last round", "gave", "kept"), *lines) if lines else ()
+        return ta.Scene(table=table, caption=caption)

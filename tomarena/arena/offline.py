@@ -63,9 +63,10 @@ def fit(
     if not made.fully_observed:
         raise ValueError(f"fit needs a game whose players see the whole state, unlike {made.name}")
     players = made.players if actor is None else [made.players[made.seat(actor)]]
+    tables = made.tables  # a game that is too large is refused before its episodes are read
     checked = read_episodes(made, episodes)
     if whole_game:
-        estimates: dict[str, Estimate] = run(made, Tally.of(made.tables, checked))
+        estimates: dict[str, Estimate] = run(made, Tally.of(tables, checked))
     else:
         estimates = {name: run(*_seat(made, made.seat(name), checked)) for name in players}
     return estimates if len(players) > 1 else estimates[players[0]]

@@ -20,7 +20,7 @@ def average(policies: Sequence[Floats], values: Floats, *kept: int) -> Floats:
     chances = chances_of_rest(policies, *kept).reshape(shape)
     spread = values.reshape(*shape, *values.shape[2:])
     left = [0, *(1 + player for player in kept), ...]
-    return np.einsum(chances, axes, spread, [*axes, ...], left)  # type: ignore[no-any-return]
+    return np.einsum(chances, axes, spread, [*axes, ...], left)  # type: ignore[arg-type, no-any-return]
 
 
 def by_own_action(tables: Tables, values: Floats, player: int) -> Floats:
@@ -33,7 +33,7 @@ def by_own_action(tables: Tables, values: Floats, player: int) -> Floats:
 def of_own_action(tables: Tables, values: Floats, player: int) -> Floats:
     """Repeat (S, A, ...), over one player's actions, for each joint action: (S, J, ...)."""
     own = np.unravel_index(np.arange(tables.n_joint), tables.n_actions)[player]
-    return values[:, own]
+    return values.take(own, 1)
 
 
 def ahead(tables: Tables, values: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -33,7 +34,7 @@ class Linearised:
         worths: Sequence[Floats],
     ) -> None:
         n = len(policies)
-        blocks: list[list[sparse.sparray | None]] = [[None] * 2 * n for _ in range(2 * n)]
+        blocks: list[list[Any]] = [[None] * 2 * n for _ in range(2 * n)]
         for i, policy in enumerate(policies):
             others = {j: other for j, other in enumerate(policies) if j != i}
             blocks[i][n + i] = discounts[i] * tables.mdp(i, others).transitions

@@ -121,7 +121,7 @@ class Choices:
 
     def fit(self, counts: Floats, prior: Gaussian, start: Floats | None = None) -> Fit:
         """Fit the weights to counts (N, A); the problem is concave."""
-        rows = counts.any(1)
+        rows = np.asarray(counts.any(1))
         seen, counts = self[rows], counts[rows]
 
         def likelihood(weights: Floats) -> Score:

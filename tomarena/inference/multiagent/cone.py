@@ -48,7 +48,7 @@ def feasible(tables: Tables, totals: Floats, counts: Floats, player: int, anchor
     loses, bounds = np.column_stack([switches, np.ones(n)]), [(-1, 1)] * d + [(0, None)]
     best = _solve(-np.eye(d + 1)[d], A_ub=loses, b_ub=np.zeros(n), bounds=bounds)
     if best[d] > ZERO:
-        return Cone(best[:d], low, high, margin=best[d])
+        return Cone(best[:d], low, high, margin=float(best[d]))
     keenest = _solve(shares @ switches, **stable)
     if shares @ switches @ keenest < -ZERO:
         return Cone((keenest + ends.mean(0)) / 2, low, high)

@@ -17,6 +17,7 @@ from ...model.estimate import Estimate, Gaussian
 from ...model.game import Game
 from ...model.prior import DESIRE_SPREAD, Prior
 from . import forms
+from .regret import check_size
 from .tally import Tally
 from .two_step import PASSES, TwoStep
 
@@ -71,6 +72,8 @@ def maxent_ice(
     """
     if target is not None and list(getattr(target, "features", ())) != list(game.features):
         raise ValueError(f"target must be a ta.Game with the features {', '.join(game.features)}")
+    check_size(game.tables)
+    check_size((target or game).tables)
     slack = None if slack is None else number(slack, "slack", 0)
     reading = forms.maxent_ice(game, _first(game, tally, DESIRE_SPREAD, discount), slack, target)
     return _each(target or game, reading)

@@ -28,15 +28,19 @@ def played(tables: Tables, player: int, rows: Ints) -> Ints:
     return np.unravel_index(rows % tables.n_joint, tables.n_actions)[player]
 
 
-def regret_matrix(tables: Tables, totals: Sequence[Floats]) -> sparse.csr_array:
-    """Return every switch's gain in features at each joint action, (S * J, switches * d)."""
-    playable = joint_product(tables.legal).ravel()
-    rows, d = np.flatnonzero(playable), totals[0].shape[2]
-    if (size := len(rows) * sum(tables.n_actions) * d) > MAX_ENTRIES:
+def check_size(tables: Tables) -> None:
+    playable = np.count_nonzero(np.diff(tables.transitions.indptr))
+    if (size := playable * sum(tables.n_actions) * tables.features[0].shape[2]) > MAX_ENTRIES:
         raise TooLarge(
             f"maxent_ice would need {size:,} regrets, and the limit is {MAX_ENTRIES:,}; use "
             "inverse_game or multi_maxent, or fewer actions"
         )
+
+
+def regret_matrix(tables: Tables, totals: Sequence[Floats]) -> sparse.csr_array:
+    """Return every switch's gain in features at each joint action, (S * J, switches * d)."""
+    playable = joint_product(tables.legal).ravel()
+    rows, d = np.flatnonzero(playable), totals[0].shape[2]
     blocks = []
     for player, count in enumerate(tables.n_actions):
         width = count * d

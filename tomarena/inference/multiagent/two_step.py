@@ -88,7 +88,7 @@ class TwoStep:
     def smoothed(self, player: int, model: Floats, rows: slice = slice(None)) -> Floats:
         """Return the player's policy in some states, from its counts and a model's policy."""
         counts, strength = self.tally.own(player)[rows], self.strengths[player]
-        return (counts + strength * model) / (counts.sum(1, keepdims=True) + strength)
+        return np.asarray((counts + strength * model) / (counts.sum(1)[:, None] + strength))
 
     def refresh(self) -> float:
         """Take both steps again, and return the most that the policies should still change."""
