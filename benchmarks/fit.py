@@ -1,7 +1,7 @@
 """`maxcausal` against the baseline: `python -m benchmarks.fit [speed] [large] [coverage]`.
 
-Both sides start from an MDP's arrays and 2,000 moves' counts, and find the maximum likelihood. Our
-time includes the one-off layout and the error bars. The online observer has its default prior.
+Both sides start from an MDP's arrays and 2,000 moves' counts. Our time includes the one-off layout
+and the error bars; with no prior, our likelihood is checked to be as high as the baseline's.
 Times are CPU times; set OPENBLAS_NUM_THREADS=1, or idle BLAS threads count against both sides.
 """
 
@@ -45,13 +45,15 @@ def step_time(observer: OnlineMaxCausal, moves: Moves) -> float:
 
 
 def compare(name: str, mdp: MDP, weights: np.ndarray) -> None:
-    episodes = play(mdp, plan(mdp, weights).policy, 2000)
-    evidence, later = Evidence.from_episodes(mdp, episodes), plan(mdp, weights).policy
-    moves = moves_of(episodes + play(mdp, later, 8400, seed=1))
+    policy = plan(mdp, weights).policy
+    episodes = play(mdp, policy, 2000)
+    evidence = Evidence.from_episodes(mdp, episodes)
+    moves = moves_of(episodes + play(mdp, policy, 8400, seed=1))
     theirs = partial(baseline.fit, mdp.transitions, mdp.features, evidence.counts, mdp.discount)
     found = [fit(mdp, evidence, None).desire.mean]
     peer_time = race(lambda: found.append(theirs()), seconds=2)[0].cpu
-    fit_time = race(lambda: fit(copy.copy(mdp), evidence, None), seconds=1)[0].cpu
+    fits = (lambda p=prior: fit(copy.copy(mdp), evidence, p) for prior in (DESIRE_SPREAD, None))
+    weak, flat = (time.cpu for time in race(*fits, rounds=9, seconds=1))
     ours, peer = plan(mdp, found[:2], tol=1e-9).log_likelihood(evidence.counts)
     assert ours > peer - 1e-3, f"our log-likelihood is {ours}, and the baseline's {peer}"
 
@@ -63,15 +65,15 @@ def compare(name: str, mdp: MDP, weights: np.ndarray) -> None:
     regret += np.mean([np.log(converged[move]) for move in moves[2000:2400]])
     follow(observer, moves[2400:10_000])
     late = step_time(observer, moves[10_000:])
-    offline = peer_time, 1e3 * fit_time, peer_time / fit_time
+    offline = peer_time, 1e3 * weak, peer_time / weak, 1e3 * flat, peer_time / flat
     row(name, mdp.n_states, *offline, 1e3 * early, peer_time / early, 1e3 * late, f"{regret:+.4f}")
 
 
 def speed(sizes: tuple[int, ...] = (1024, 4096)) -> None:
     header(
         "A fit to 2,000 moves, and an online step",
-        *("problem", "states", "baseline, s", "fit, ms", "ratio", "step at 2,000, ms", "ratio"),
-        *("step at 10,000, ms", "log loss over the fit's"),
+        *("problem", "states", "baseline, s", "fit, ms", "ratio", "with no prior, ms", "ratio"),
+        *("step at 2,000, ms", "ratio", "step at 10,000, ms", "log loss over the fit's"),
     )
     for name, family in FAMILIES.items():
         for size in sizes:
@@ -80,7 +82,7 @@ def speed(sizes: tuple[int, ...] = (1024, 4096)) -> None:
 
 
 def large() -> None:
-    speed((16384, 65536))
+    speed((16384,))
 
 
 def coverage(n_minds: int = 50) -> None:

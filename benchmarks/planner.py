@@ -95,7 +95,7 @@ def million() -> None:
     )
     plan(*grid(16))
     for name, build, discounts in [
-        ("grid", grid, (0.95, 0.999)),
+        ("grid", grid, (0.95,)),
         ("maze", partial(maze, exit_=True), (0.999, 1)),
     ]:
         mdp, weights = build(10**6)

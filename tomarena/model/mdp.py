@@ -62,7 +62,9 @@ class MDP:
 
     def paid(self, policy: Floats) -> Floats:
         """Return the features (S, d) that one step of a policy (S, A) is expected to be paid."""
-        return np.einsum("sa,sad->sd", policy, self.move_features)  # type: ignore[no-any-return]
+        if self.features.ndim == 2:
+            return self.features * (policy @ np.ones((self.n_actions, 1)))
+        return np.einsum("sa,sad->sd", policy, self.features)  # type: ignore[no-any-return]
 
     def ahead(self, values: Floats) -> Floats:
         """Return each move's expectation (S, A, ...) of the next state's values (S, ...)."""

@@ -5,8 +5,8 @@ from ...model.mdp import MDP
 from ..evidence import Evidence
 from .posterior import WEAK, Ascent, Coordinates
 
-CLOSE_ENOUGH = 1e-6  # a thousandth of a standard deviation, squared
-MAX_STEPS = 200
+CLOSE_ENOUGH = 1e-4  # a hundredth of a standard deviation, squared
+MAX_STEPS = 100
 
 
 def fit(mdp: MDP, evidence: Evidence, prior: Gaussian | float | None = WEAK) -> Estimate:

@@ -7,7 +7,8 @@ from ...model.checks import number, whole
 from ...model.estimate import Estimate, Gaussian
 from ...model.mdp import MDP
 from ..evidence import illegal_move
-from .posterior import WEAK, Ascent, Coordinates, Tangent, covariance_root, score
+from .posterior import WEAK, Ascent, Coordinates, covariance_root
+from .tangent import Tangent, score
 
 TRUSTED = 0.1  # how far Q is taken to be linear, in squared standard deviations
 MAX_PENDING = 100  # moves between refits
@@ -84,7 +85,7 @@ class OnlineMaxCausal:
 
     def _linearised(self, state: int) -> tuple[Floats, Floats]:
         """Return the logits (A,) at the mean, and their slopes (A, d)."""
-        slopes = self._tangent.q_slopes[state] @ self._space.axes
+        slopes = self._tangent.q_slopes(np.array([state]))[0] @ self._space.axes
         logits = np.log(self._tangent.plan.policy[state] + 1e-300)
         logits += slopes @ (self._mean - self._tangent.z)
         return np.where(self.mdp.legal[state], logits, -np.inf), slopes

@@ -3,9 +3,6 @@
 Everything is in standard coordinates z, in which the prior is a unit Gaussian.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
 from ...model.arrays import Floats
@@ -14,7 +11,8 @@ from ...model.estimate import Estimate, Gaussian
 from ...model.mdp import MDP
 from ...model.prior import DESIRE_SPREAD
 from ...planning.evaluation import Endless
-from ...planning.plan import Plan, plan
+from ...planning.plan import plan
+from .tangent import Tangent, score
 
 WEAK = DESIRE_SPREAD
 VAGUE = 1e4  # the spread of rewards that stands in for no prior at all
@@ -53,32 +51,6 @@ class Coordinates:
         return Estimate(desire=Gaussian(self.centre + self.axes @ z, root @ root.T), notes=notes)
 
 
-@dataclass(frozen=True)
-class Tangent:
-    """The plan at z, and how it changes nearby."""
-
-    z: Floats
-    plan: Plan
-    guess: Floats | None  # at the slopes
-
-    @cached_property
-    def slopes(self) -> Floats:
-        """dV/dweights (S, d)."""
-        return self.plan.value_gradient(self.plan.tol / 10, self.guess)
-
-    @cached_property
-    def q_slopes(self) -> Floats:
-        """dQ/dweights (S, A, d)."""
-        return self.plan.q_gradient(self.slopes)
-
-
-def score(counts: Floats, policy: Floats, q_slopes: Floats) -> tuple[Floats, Floats]:
-    """Return the log-likelihood's gradient and Fisher information, from some states' rows."""
-    centred = (q_slopes - policy[:, None] @ q_slopes).reshape(-1, q_slopes.shape[-1])
-    expected = (counts.sum(1, keepdims=True) * policy).ravel()
-    return counts.ravel() @ centred, centred.T * expected @ centred
-
-
 def covariance_root(information: Floats) -> Floats:
     """Return the posterior's principal axes as columns, each one standard deviation long."""
     strengths, directions = np.linalg.eigh(information)
@@ -99,8 +71,10 @@ class Ascent:
     ) -> None:
         self.mdp, self.space, self.counts = mdp, space, counts
         self._seen = np.flatnonzero(counts @ np.ones(mdp.n_actions))
-        self._n_moves, self.distance = 1 + counts.sum(), np.inf
-        self._arrive(start if start and start.plan.mdp is mdp else self._begin(start))
+        self._moves, self._n_moves = np.flatnonzero(counts), 1 + float(counts.sum())
+        self.distance = 0.01 if start else np.inf
+        at = start if start and start.plan.mdp is mdp else self._begin(start)
+        self._arrive(at, *self._differentiate(at))
 
     def climb(self, close_enough: float, max_steps: int) -> None:
         """Step until the distance is close enough, or no step makes progress."""
@@ -118,48 +92,63 @@ class Ascent:
 
     def _advance(self) -> bool:
         """Take as much of the step as makes progress, if any does."""
-        here, height, share = self.tangent, self._height(self.tangent), 1.0
+        here, share = self.tangent, 1.0
         for _ in range(MAX_RETREATS):
-            there = self._tangent(here.z + share * self.step, here)
-            if there and share * self.distance < 1e-3:
+            there, promise = self._tangent(here.z + share * self.step, here), share * self.distance
+            if there is None:
+                if share < 0.01 and share * promise < 0.01:
+                    break  # pressed against the edge of bounded values
+                share *= 0.2
+                continue
+            if promise < 1e-3:
                 # Heights would drown in the planner's tolerance, but slopes still show the way.
-                slope = float(self._differentiate(there)[0] @ self.step)
-                rise = share * (self.distance + slope) / 2
+                derivatives = self._differentiate(there)
+                rise = (promise + share * float(derivatives[0] @ self.step)) / 2
             else:
-                rise = self._height(there) - height if there else -np.inf
-            if there and rise > 0.15 * share * self.distance:
-                self._arrive(there)
+                derivatives, rise = None, self._height(there) - self._height(here)
+            if rise > 0.15 * promise:
+                self._arrive(there, *(derivatives or self._differentiate(there)))
                 return True
-            top = share * self.distance / (2 * (share * self.distance - rise))  # of a parabola
-            share *= max(top, 0.2)
+            share *= max(promise / (2 * (promise - rise)), 0.2)  # the top of a parabola
+        if here.plan.tol > 10 * self._tol() and (again := self._tangent(here.z, here)):
+            self._arrive(again, *self._differentiate(again))  # A rough plan may have misled.
+            return True
         return False
 
     def _height(self, at: Tangent) -> float:
-        return float(at.plan.log_likelihood(self.counts) - at.z @ at.z / 2)
+        chances = at.plan.policy.take(self._moves)
+        if chances.min(initial=1) == 0:
+            return float(at.plan.log_likelihood(self.counts) - at.z @ at.z / 2)
+        return float(self.counts.take(self._moves) @ np.log(chances) - at.z @ at.z / 2)
 
     def _differentiate(self, at: Tangent) -> tuple[Floats, Floats]:
         seen, axes = self._seen, self.space.axes
-        gradient, information = score(self.counts[seen], at.plan.policy[seen], at.q_slopes[seen])
+        counts, policy = self.counts.take(seen, 0), at.plan.policy.take(seen, 0)
+        gradient, information = score(counts, policy, at.q_slopes(seen))
         return gradient @ axes - at.z, axes.T @ information @ axes
 
-    def _arrive(self, at: Tangent) -> None:
-        self.tangent, (gradient, self.information) = at, self._differentiate(at)
-        self.root = covariance_root(self.information)
+    def _arrive(self, at: Tangent, gradient: Floats, information: Floats) -> None:
+        self.tangent, self.information, self.root = at, information, covariance_root(information)
         along = gradient @ self.root
         if self.space.flat:  # Where the evidence says nothing, the gradient is only noise.
             along[(self.root**2).sum(0) > 0.5] = 0
         self.step, self.distance = self.root @ along, float(along @ along)
 
+    def _tol(self) -> float:
+        """Return how exactly the next step needs its values."""
+        return min(max(self.distance, 1e-6) / self._n_moves / 10, 1e-2)
+
     def _tangent(self, z: Floats, near: Tangent | None) -> Tangent | None:
-        """Plan at z, no more exactly than the next step needs; None if values are unbounded."""
-        weights = self.space.centre + self.space.axes @ z
-        tol = 1e-9 if self.space.flat else min(max(self.distance, 1e-2) / self._n_moves / 100, 1e-4)
+        """Plan at z; None if values are unbounded there."""
+        weights, tol = self.space.centre + self.space.axes @ z, self._tol()
         values = slopes = None
         if near:
             slopes = near.slopes
             values = near.plan.values + slopes @ (weights - near.plan.weights)
+        # Only exact slopes can tell a direction with little evidence from one with none.
+        slope_tol = min(tol, 1e-8 if self.space.flat else 1e-3)
         try:
-            return Tangent(z, plan(self.mdp, weights, tol=tol, start=values), slopes)
+            return Tangent(z, plan(self.mdp, weights, tol=tol, start=values), slope_tol, slopes)
         except Endless:
             return None
 
