@@ -172,10 +172,12 @@ def test_smc_infers_a_learners_level():
 def test_it_finds_a_learners_taste_with_its_level():
     partner = {"policy": "learner", "level": 1, "rationality": 1}
     partner["desire"] = {"payoff": 1, "play tails": 1.5}
-    match = scenario("pennies", {"policy": "random"}, partner, steps=400, watch="player_1")
-    record = ta.run(match, "game_tom")
-    desire = final(record)["desire"]
-    assert named(record) == 1 and 0 < desire["low"][-1] < 1.5 < desire["high"][-1]
+    match = scenario("pennies", {"policy": "random"}, partner, steps=1500, watch="player_1")
+    record = ta.run(match, "game_tom(forgetting=1)")
+    early, desire = record.frames[20].reports[0].estimate, final(record)["desire"]
+    assert "do not separate" in early["notes"][0]
+    assert named(record) == 1 and desire["mean"][0] == pytest.approx(1, abs=0.2)
+    assert desire["low"][-1] < 1.5 < desire["high"][-1] < desire["low"][-1] + 0.5
 
 
 @pytest.mark.parametrize("seat", [0, 1])
