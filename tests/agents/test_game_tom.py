@@ -11,9 +11,9 @@ from benchmarks import hunting
 from benchmarks.game_tom import scenario
 from tests import toys
 from tests.planning.test_levels import Tangle
-from tomarena.model.sensor import Sensor
 from tomarena.inference.levels.logits import Logits
 from tomarena.model.dynamics import Dynamics
+from tomarena.model.sensor import Sensor
 
 LINE = {"name": "line_hunt", "rounds": 32}
 SEATED = {"observer": "game_tom"}
