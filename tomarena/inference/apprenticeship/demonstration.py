@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.arrays import Floats
+from ...model.arrays import Floats, Ints
 from ...model.mdp import MDP
 from ...planning.evaluation import evaluate
 from ..discounting import horizon
@@ -37,19 +37,23 @@ def demonstrated(mdp: MDP, evidence: Evidence, discount: float) -> tuple[Floats,
     last_restart = max(lengths.max() - horizon(discount), 0)
     openings = np.where(times == 0, 1, (1 - discount) * (times <= last_restart))
     weights = discount ** np.maximum(times - last_restart, 0) / openings.sum()
-    start = np.bincount(states, openings / openings.sum(), mdp.n_states)
-    occupancy = np.bincount(moves, weights, mdp.legal.size).reshape(mdp.legal.shape)
+    start = _tally(states, openings / openings.sum(), mdp.n_states)
+    occupancy = _tally(moves, weights, mdp.legal.size).reshape(mdp.legal.shape)
 
     finals = np.array([s[-1] if len(s) > len(a) else -1 for s, a in episodes])
     left, known = discount * weights[lasts], finals >= 0
-    cuts = np.zeros(mdp.n_states) + np.bincount(finals[known], left[known], mdp.n_states)
+    cuts = _tally(finals[known], left[known], mdp.n_states)
     if not known.all():
         ahead = mdp.transitions[moves[lasts[~known]]]
         ended = (ahead @ mdp.terminal.astype(float) > 0) & (lengths[~known] < lengths.max())
         cuts += ahead.T @ (left[~known] * ~ended)
     if cuts[~mdp.terminal].any():
         occupancy = occupancy + _continued(mdp, evidence.counts, cuts, discount)
-    return start.astype(float), feature_sums(mdp, occupancy.astype(float))
+    return start, feature_sums(mdp, occupancy)
+
+
+def _tally(items: Ints, weights: Floats, size: int) -> Floats:
+    return np.asarray(np.bincount(items, weights, size), np.float64)
 
 
 def _continued(mdp: MDP, counts: Floats, cuts: Floats, discount: float) -> Floats:
