@@ -33,6 +33,7 @@ from .model.lens import Lens as Lens
 from .model.mdp import MDP as MDP
 from .model.mind import Mind as Mind
 from .model.mind import Minds as Minds
+from .model.mixture import Mixture as Mixture
 from .model.policy import Policy as Policy
 from .model.policy import Stationary as Stationary
 from .model.prior import Prior as Prior

@@ -41,6 +41,12 @@ def test_a_mixture_is_drawn_by_its_weights():
     assert drawn.count("cycle") == pytest.approx(150, abs=20)
 
 
+def test_a_policy_object_can_sit_and_be_recorded(tmp_path):
+    seats = {"player_0": {"policy": ta.make_policy("cycle")}}
+    record = ta.run(toys.scenario(game="rps", steps=2, seats=seats), [], out=tmp_path / "r")
+    assert ta.read_record(tmp_path / "r") == record
+
+
 def test_an_observer_can_take_a_seat(tmp_path):
     (tmp_path / "counter.py").write_text(
         "from tests.toys import Frequency\n"

@@ -123,7 +123,8 @@ class Scenario(BaseModel):
     @cached_property
     def data(self) -> Table:
         """The scenario as a record keeps it."""
-        return self.model_dump(mode="json", exclude_defaults=True) | {"version": VERSION}
+        data = self.model_dump(mode="json", exclude_defaults=True, fallback=registry.label)
+        return data | {"version": VERSION}
 
 
 def _watched(game: Game, player: str, watches: str | None) -> str:

@@ -65,11 +65,11 @@ def _present(
     card = Scorecard(header)
     frames = card.through(frames)
     if not headless:
-        from ..viewer import window
+        from ..viewer.window import has_display, show
 
-        if window.has_display():
+        if has_display():
             shown: list[Frame] = []
-            window.show(header, _kept(frames, shown))
+            show(header, _kept(frames, shown))
             frames = shown
         else:
             tell("there is no display, so this plays headless")

@@ -8,6 +8,7 @@ from ..model.step import Step
 from ..model.tables import Tables
 
 TRANSITIONS_PER_MOVE = 2_000
+LONGEST_MEMORY = 1_000
 
 
 class Habits:
@@ -35,7 +36,8 @@ class Habits:
 class Reduction:
     """The MDP that one player faces, with the others' estimated policies averaged into it.
 
-    A larger game is rebuilt less often, so that the cost of a move stays small on average.
+    It is rebuilt as the counts grow by an eighth, and in a large game less often still, so that the
+    cost of a move stays small on average.
     """
 
     def __init__(self, tables: Tables, player: int, forgetting: float = 1.0) -> None:
@@ -43,6 +45,7 @@ class Reduction:
         others = [other for other in range(len(tables.legal)) if other != player]
         self._habits = {other: Habits(tables, other, forgetting) for other in others}
         self._longest_wait = 1 + tables.transitions.nnz // TRANSITIONS_PER_MOVE
+        self._memory = 1 / max(1 - forgetting, 1 / LONGEST_MEMORY)
         self._moves = self._due = 0
         self.mdp: MDP = tables.mdp(player)
 
@@ -57,7 +60,8 @@ class Reduction:
         self._moves += 1
         if self._moves < self._due:
             return False
-        self._due = self._moves + min(self._longest_wait, self._moves)
+        remembered = min(self._moves, self._memory)
+        self._due = self._moves + max(min(self._longest_wait, self._moves), int(remembered / 8))
         policies = {other: habits.policy() for other, habits in self._habits.items()}
         self.mdp = self._tables.mdp(self._player, policies)
         return True
