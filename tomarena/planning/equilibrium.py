@@ -18,9 +18,10 @@ from .joint import ahead, average, logit
 from .linearised import Linearised
 
 TOLERANCE = 1e-10  # relative to the largest value
-SWEEPS, SETTLED = 300, 1e-3
-NEWTON_STEPS, CORRECTIONS = 20, 6
+SWEEPS, SPELLS, SETTLED = 100, 40, 1e-3
+NEWTON_STEPS, SETBACKS, CORRECTIONS = 20, 3, 6
 PATH_STEPS = 400
+MAX_TRACED = 50_000  # transitions; past this, following a path would take many minutes
 
 
 class NoEquilibrium(ValueError):
@@ -72,6 +73,11 @@ class Profile:
     def residual(self) -> float:
         return float(abs(self.gap).max())
 
+    def shift_in_odds(self) -> Floats:
+        """Return `gap` less its mean in each state, which is the part that changes play."""
+        parts = zip(self.split(self.gap), self.policies, self.tables.legal, strict=True)
+        return np.concatenate([(g - np.vecdot(g, p)[:, None]) * ok for g, p, ok in parts], None)
+
     def within(self, tol: float) -> bool:
         # Values that run away are no equilibrium, however small the gap is beside them.
         return self.residual <= tol * min(1 + abs(self.q).max(), 1e4)
@@ -109,8 +115,10 @@ def equilibrium(
         found = _newton(Profile(tables, rewards, discounts, np.concatenate(near, None)))
     else:
         zero = np.zeros(sum(legal.size for legal in tables.legal))
-        found = _newton(_adjust(Profile(tables, rewards, discounts, zero)))
-        found = found or _trace(Profile(tables, rewards, discounts, zero, scale=0))
+        traceable = tables.transitions.nnz <= MAX_TRACED
+        found = _adjust(Profile(tables, rewards, discounts, zero), 3 if traceable else SPELLS)
+        if found is None and traceable:
+            found = _trace(Profile(tables, rewards, discounts, zero, scale=0))
     if found is None:
         raise NoEquilibrium(
             "no logit equilibrium was reached; smaller desires or a lower discount make one "
@@ -133,23 +141,33 @@ def stakes(
     return [features @ w for features, w in zip(tables.features, weights, strict=True)], discounts
 
 
-def _adjust(profile: Profile) -> Profile:
-    """Move half way to everyone's soft best reply, until the odds between moves settle."""
-    for _ in range(SWEEPS):
-        before, profile = profile, profile.moved(profile.gap / 2)
-        shifts = zip(profile.split(before.gap), profile.policies, profile.tables.legal, strict=True)
-        odds = [(gap - (gap * p).sum(1, keepdims=True)) * legal for gap, p, legal in shifts]
-        if max(abs(change).max() for change in odds) < SETTLED:
-            break
-    return profile
+def _adjust(profile: Profile, spells: int) -> Profile | None:
+    """Move part way to everyone's soft best reply, and try Newton's method as the odds settle."""
+    rate, settled, last = 0.5, SETTLED, np.inf
+    for _ in range(spells):
+        net, distance = np.zeros(len(profile.q)), 0.0
+        for _ in range(SWEEPS):
+            odds = profile.shift_in_odds()
+            if (size := abs(odds).max()) < settled:
+                if found := _newton(profile):
+                    return found
+                settled = size / 30  # a bottleneck, which only more sweeps get through
+            net, distance = net + odds, distance + float(np.linalg.norm(odds))
+            profile = profile.moved(rate * profile.gap)
+        if np.linalg.norm(net) < distance / 2 and distance > last / 2:
+            rate /= 2  # the players are chasing each other, which shorter steps calm
+        last = distance
+    return _newton(profile)
 
 
 def _newton(profile: Profile) -> Profile | None:
+    residuals = []
     with suppress(np.linalg.LinAlgError):
-        for _ in range(NEWTON_STEPS):
+        for step in range(NEWTON_STEPS):
             if profile.within(TOLERANCE):
                 return profile
-            if not profile.residual < 1e12:
+            residuals.append(profile.residual)
+            if not profile.residual < 1e12 or step - np.argmin(residuals) > SETBACKS:
                 break
             profile = profile.moved(profile.linearised.solve(profile.gap, 1e-6))
     return None

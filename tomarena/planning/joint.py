@@ -33,12 +33,13 @@ def by_own_action(tables: Tables, values: Floats, player: int) -> Floats:
 def of_own_action(tables: Tables, values: Floats, player: int) -> Floats:
     """Repeat (S, A, ...), over one player's actions, for each joint action: (S, J, ...)."""
     own = np.unravel_index(np.arange(tables.n_joint), tables.n_actions)[player]
-    return values.take(own, 1)
+    return np.asarray(values[:, own])
 
 
 def ahead(tables: Tables, values: Floats) -> Floats:
     """Return what states' values (S, ...) come to after each joint action, (S, J, ...)."""
-    return (tables.transitions @ values).reshape(tables.n_states, -1, *values.shape[1:])
+    later: Floats = tables.transitions @ values
+    return later.reshape(tables.n_states, -1, *values.shape[1:])
 
 
 def logit(scores: Floats, legal: Bools) -> tuple[Floats, Floats]:
