@@ -127,3 +127,16 @@ def test_nonsense_from_an_observer_is_named(method, answer, message):
 def test_a_bad_name_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         ta.watch(*arguments)
+
+
+def test_a_state_in_a_wall_is_refused():
+    with pytest.raises(ValueError, match=r"\(0, 1\) is not among the states"):
+        ta.watch('terrain(map="@#.")', "frequency").reset((0, 1))
+
+
+def test_one_instance_cannot_watch_two_matches_at_once():
+    observer = toys.Frequency()
+    first, second = ta.watch("rps", observer), ta.watch("rps", observer)
+    second.step((0, 0))
+    with pytest.raises(ValueError, match="started another match"):
+        first.predict()

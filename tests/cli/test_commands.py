@@ -69,7 +69,7 @@ def test_a_replay_gives_the_runs_result_and_a_video():
     [
         (
             FREQUENCY + "        1 / 0\n",
-            "in observe at move 1, raised ZeroDivisionError at mine.py, line 12",
+            "in observe at move 1 raised ZeroDivisionError at mine.py, line 12",
         ),
         (FREQUENCY + "        raise SystemExit\n", "raised SystemExit at mine.py, line 12"),
         (FREQUENCY + "  oops(\n", "mine.py, line 12"),
@@ -137,6 +137,16 @@ def test_check_finds_impure_plug_ins(folder, source, message):
 def test_users_text_stays_text_in_the_terminal(folder):
     (folder / "s.toml").write_text('title = "[bold]x \\u001b[2J :cat:"\ngame = "goals"')
     assert tomarena("run", "s.toml").stdout.startswith("[bold]x  [2J :cat:")
+
+
+def test_a_record_replaces_no_other_file_and_follows_a_link(folder):
+    (folder / "s.toml").write_text('game = "goals"')
+    assert "not a record" in tomarena("run", "s.toml", "--out", "s.toml").stderr
+    assert (folder / "s.toml").read_text() == 'game = "goals"'
+    (folder / "link").symlink_to("real")
+    for seed in "12":
+        tomarena("run", "--headless", "--seed", seed, "--out", "link")
+    assert (folder / "link").is_symlink() and ta.read_record("real").header.seed == 2
 
 
 def test_a_package_adds_names_through_entry_points(folder):

@@ -57,6 +57,7 @@ def test_a_map_reads_the_same_however_it_was_saved(saved, tmp_path):
         ({"map": "S..\n.?A"}, r"line 2, column 2: unknown character '\?'"),
         ({"map": "S#A"}, "goal A, at row 0, column 2, is walled off"),
         ({"map": ""}, "empty"),
+        ({"map": "arena"}, "looks like a file's name"),
         ({"map": "###"}, "no open cell"),
         ({"map": "absent.map"}, "no map file absent.map"),
         ({"map": "type octile\nheight 2\nwidth 2\nmap\n.."}, "height as 2 but has 1 rows"),

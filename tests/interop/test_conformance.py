@@ -104,3 +104,13 @@ def test_actors_fill_the_other_seats():
     env = gymnasium.make("tomarena/prisoners_dilemma-v0", player="player_1", others="copycat")
     env.reset(seed=0)
     assert [env.step(action)[1] for action in (1, 1, 0, 0)] == [5, 1, 0, 3]
+
+
+def test_aec_refuses_an_unknown_action_at_once_and_goes_on():
+    env = pettingzoo.make("aec", "tomarena/rps-v0")
+    env.reset()
+    with pytest.raises(ValueError, match=r"action of player_0 .* not 7"):
+        env.step(7)
+    env.step(1)
+    env.step(0)
+    assert env.rewards == {"player_0": 1, "player_1": -1}

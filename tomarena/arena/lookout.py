@@ -67,10 +67,13 @@ class Lookout:
     ) -> None:
         self.name, self.sensor = registry.label(observer), sensor
         self.observer: Observer = make_observer(observer)
+        self._claim = vars(self.observer)["_claim"] = object()
         self._moves = 0
         self._prediction: Floats | None = None
         briefing = brief(sensor, prior, seed, mind)
         self._shape = (briefing.n_actions,)
+        with blaming("the game"):  # so that its faults are not laid at the observer's door
+            briefing.lacks({"tables"}.intersection(self.observer.needs))
         if lack := self._ask("lacks", briefing):
             raise Unsuited(
                 f"the observer {self.name} needs {lack}. "
@@ -98,7 +101,7 @@ class Lookout:
         try:
             return getattr(self.observer, method)(*arguments)
         except (Exception, SystemExit) as error:
-            raise blame(f"{self._doing(method)},", error) from error
+            raise blame(self._doing(method), error) from error
 
     def begin(self, state: State) -> None:
         self._prediction = None
@@ -111,6 +114,8 @@ class Lookout:
     def predict(self, state: State) -> Floats:
         """Return the observer's prediction for this move; it is asked only once."""
         if self._prediction is None:
+            if vars(self.observer).get("_claim") is not self._claim:
+                raise ValueError(f"this {self.name} has since started another match; make one each")
             answer = self._ask("predict", self.sensor.view(state))
             try:
                 self._prediction = self._checked(answer)

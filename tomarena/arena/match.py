@@ -154,6 +154,8 @@ def run(
     out: str | Path | None = None,
 ) -> Record:
     """Play a scenario to its end, and write the record to `out` if given."""
-    match = Match(scenario, [observers] if isinstance(observers, str) else observers, seed)
+    match = Match(
+        scenario, [observers] if isinstance(observers, str | type | Observer) else observers, seed
+    )
     frames = match if out is None else RecordWriter(out, match.header).through(match)
     return Record(match.header, list(frames))

@@ -58,7 +58,11 @@ def fit(
         return registry.call(function, spec.name, *arguments, *spec.positional, **keywords)
 
     if isinstance(game, MDP) and not (whole_game or isinstance(episodes, Record) or actor):
-        return run(game, Evidence.from_episodes(game, episodes))  # type: ignore[no-any-return]
+        # Transitions are often estimates, so a step that they rule out is noted and not refused.
+        evidence = Evidence.from_episodes(game, episodes)
+        estimate: Estimate = run(game, evidence)
+        estimate.notes += tuple(evidence.doubts(game))
+        return estimate
     made = make(game)
     if not made.fully_observed:
         raise ValueError(f"fit needs a game whose players see the whole state, unlike {made.name}")

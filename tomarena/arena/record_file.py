@@ -27,9 +27,7 @@ class RecordWriter:
     """
 
     def __init__(self, target: str | Path, header: Header) -> None:
-        self._target = self.path = Path(target)
-        if self._target.is_dir():
-            raise ValueError(f"{target} is a folder; name a file for the record")
+        self._target = self.path = _replaceable(Path(target))
         self._target.parent.mkdir(parents=True, exist_ok=True)
         self._file = self._create()
         self._file.write(HEADER.dump_json(header) + b"\n")
@@ -61,6 +59,20 @@ class RecordWriter:
             for frame in frames:
                 self.write(frame)
                 yield frame
+
+
+def _replaceable(path: Path) -> Path:
+    """Return the file that a path leads to, unless it is something other than a record."""
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "not an ordinary file"
+        raise ValueError(f"{path} is {kind}; name a file for the record")
+    if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".jsonl", ".json"):
+        with path.open("rb") as file:
+            try:
+                _header(path, file.readline(MAX_LINE_BYTES))
+            except ValueError:
+                raise ValueError(f"{path} exists and is not a record; name another file") from None
+    return path.resolve() if path.is_symlink() else path
 
 
 def read_record(path: str | Path) -> Record:

@@ -30,6 +30,8 @@ class Spec(NamedTuple):
 
 
 def parse(text: str) -> Spec:
+    if not isinstance(text, str):
+        raise ValueError(f"a name was expected here, not {type(text).__name__}")
     match = SPEC.fullmatch(text.strip())
     if not match or match["name"].endswith(".py") or text.strip().endswith(".py"):
         raise ValueError(

@@ -1,6 +1,8 @@
 """An observer in the user's own loop."""
 
+import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from operator import getitem
 from typing import Any
 
@@ -22,6 +24,8 @@ from .observer import Observer
 from .plugins import make
 from .responder import Responder
 
+MAX_LISTED = 500_000
+
 
 class Watcher:
     """Follows a game from the moves that it is told. A call that is refused changes nothing."""
@@ -41,9 +45,20 @@ class Watcher:
         if state is None:
             if len(self._dynamics.openings) > 1:
                 raise ValueError("this game starts at random, so say where: reset(state)")
-            state = self._dynamics.openings[0]
-        self._state = self.game.state(state)
-        self._lookout.begin(self._state)
+            row = self.game.state(self._dynamics.openings[0])
+        else:
+            row = self.game.state(state)
+            if self._listed is not None and row not in self._listed:
+                raise ValueError(f"{row} is not among the states of {self.game.name}")
+        self._state = row
+        self._lookout.begin(row)
+
+    @cached_property
+    def _listed(self) -> set[State] | None:
+        """The game's states, where it leaves some combinations out and is small enough to list."""
+        if type(self.game).states is Game.states or math.prod(self.game.sizes) > MAX_LISTED:
+            return None
+        return None if self.game.refusal else set(map(tuple, self.game.states().tolist()))
 
     def _current(self) -> State:
         if self._state is None:

@@ -35,6 +35,22 @@ class Evidence:
         tally = np.bincount(np.concatenate([np.zeros(0, int), *moves]), minlength=mdp.legal.size)
         return cls(frozen(tally.reshape(mdp.legal.shape).astype(np.float64)), checked)
 
+    def doubts(self, mdp: MDP) -> list[str]:
+        """Say where a state cannot follow the move before it, as after a slip in a log."""
+        starts = [states[:-1] * mdp.n_actions + a[: len(states) - 1] for states, a in self.episodes]
+        if not sum(map(len, starts)):
+            return []
+        ends = np.concatenate([states[1:] for states, _ in self.episodes])
+        (wrong,) = (mdp.transitions[np.concatenate(starts), ends] == 0).nonzero()
+        if not len(wrong):
+            return []
+        bounds = np.cumsum([0, *map(len, starts)])
+        episode = bounds.searchsorted(wrong[0], "right") - 1
+        return [
+            f"{len(wrong)} of {len(ends)} steps lead where the transitions do not allow, the first "
+            f"in episode {episode}, step {wrong[0] - bounds[episode]}; check the states and actions"
+        ]
+
 
 def _episode(mdp: MDP, pair: Any, name: str) -> Episode:
     try:

@@ -81,7 +81,7 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, Vector, int]):
         illegal: list[str] = []
         try:
             joint = [moves[actions[player]] for player, _, _, moves in self._sight]
-        except (KeyError, TypeError):
+        except (LookupError, TypeError):
             joint = [self._playable(actions, seat, illegal) for seat in range(len(players))]
         self.played = tuple(joint)
         state, ended, payoffs, _ = self.dynamics.lottery(self.row, self.played).draw(self.rng)
@@ -103,10 +103,14 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, Vector, int]):
 
     def _playable(self, actions: Mapping[str, Any], seat: int, illegal: list[str]) -> int:
         player, _, _, moves = self._sight[seat]
+        if not isinstance(actions, Mapping):
+            raise ValueError(f"actions must be a dict by player, not {actions!r}")
         if actions.get(player) is None:
             if len(moves) > 1:
                 raise ValueError(f"the action of {player} is missing")
-        elif (move := position(actions[player], self.game.actions[seat], "action")) in moves:
+        elif (
+            move := position(actions[player], self.game.actions[seat], f"action of {player}")
+        ) in moves:
             return move
         else:
             illegal.append(player)
@@ -134,6 +138,8 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, Vector, int]):
         return sight
 
     def state(self) -> Vector:
+        if not self.row:
+            raise ValueError("there is no state before reset")
         return self.game.vector(self.row)
 
     def render(self) -> NDArray[np.uint8] | str | None:

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -43,11 +44,11 @@ class ScalarGame(Game):
         return False
 
     def start(self) -> tuple[Ints, Floats]:
-        chances = self.initial()
-        return np.array([self.state(state) for state in chances]), np.array([*chances.values()])
+        chances = self._checked(self.initial(), "initial()")
+        return np.array([*chances]), np.array([*chances.values()])
 
     def successors(self, states: Ints, actions: Ints) -> tuple[Ints, Floats]:
-        found = list(map(self.transition, _tuples(states), _tuples(actions)))
+        found = list(map(self._lottery, _tuples(states), _tuples(actions)))
         width = max(map(len, found))
         after, chances = [], []
         for state, lottery in zip(_tuples(states), found, strict=True):
@@ -58,7 +59,29 @@ class ScalarGame(Game):
 
     def measure(self, states: Ints, actions: Ints, after: Ints, player: int) -> Floats:
         steps = zip(_tuples(states), _tuples(actions), _tuples(after), strict=True)
-        return np.array([self.gains(*step, player) for step in steps])
+        rows = [self.gains(*step, player) for step in steps]
+        for state, row in zip(_tuples(states), rows, strict=True):
+            if not isinstance(row, Sequence | np.ndarray) or len(row) != len(self.features):
+                raise ValueError(
+                    f"{self.name}.gains must list a number for each of {list(self.features)}; in "
+                    f"state {state} it gave {row!r}"
+                )
+        return np.array(rows)
+
+    def _lottery(self, state: State, actions: State) -> Mapping[State, float]:
+        return self._checked(self.transition(state, actions), "transition", state, actions)
+
+    def _checked(self, given: Any, rule: str, *arguments: State) -> Mapping[State, float]:
+        if isinstance(given, Mapping) and given and all(map(self._holds, given)):
+            return given
+        raise ValueError(
+            f"{self.name}.{rule}{arguments or ''} gave {given!r}; it must map states to chances, "
+            f"as in {{{(0,) * len(self.sizes)}: 1}}, each a tuple within sizes {tuple(self.sizes)}"
+        )
+
+    def _holds(self, state: Any) -> bool:
+        fits = isinstance(state, tuple) and len(state) == len(self.sizes)
+        return fits and all(0 <= value < n for value, n in zip(state, self.sizes, strict=True))
 
     def legal(self, states: Ints, player: int) -> Bools:
         mask = np.zeros((len(states), len(self.actions[player])), bool)
@@ -84,7 +107,7 @@ class ScalarGame(Game):
             if self.over(state):
                 continue
             for actions in product(*(self._numbered_moves(state, p) for p in seats)):
-                lottery = self.transition(state, actions)
+                lottery = self._lottery(state, actions)
                 fresh = [after for after in lottery if after not in seen and lottery[after]]
                 seen.update(fresh)
                 queue += fresh
@@ -95,7 +118,7 @@ class ScalarGame(Game):
                         f"at least {len(seen):,} states, past a ScalarGame's limit of "
                         f"{MAX_SCALAR_TRANSITIONS:,} transitions (a batched Game goes further)",
                     )
-        return frozen(np.array([self.state(state) for state in queue]))
+        return frozen(np.array(queue, np.int64))
 
 
 def _tuples(rows: Ints) -> Iterable[State]:

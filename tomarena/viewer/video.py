@@ -36,8 +36,8 @@ def export(
         step: the frame that a PNG shows, counted from 0 across episodes; by default the last.
     """
     check_path(path)
-    target = Path(path)
-    animated = target.suffix.lower() == ".gif"
+    target = Path(path).resolve()
+    animated = Path(path).suffix.lower() == ".gif"
     if step is not None and animated:
         raise ValueError("a GIF shows the whole match; name a .png to draw one step")
     target.parent.mkdir(parents=True, exist_ok=True)

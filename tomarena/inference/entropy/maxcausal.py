@@ -7,6 +7,10 @@ from .posterior import WEAK, Ascent, Coordinates
 
 CLOSE_ENOUGH = 1e-4  # a hundredth of a standard deviation, squared
 MAX_STEPS = 100
+EDGE = (
+    "the error bars do not hold: the fit is at the edge of the desires whose values are bounded; "
+    "use a discount below 1"
+)
 
 
 def fit(mdp: MDP, evidence: Evidence, prior: Gaussian | float | None = WEAK) -> Estimate:
@@ -18,12 +22,25 @@ def fit(mdp: MDP, evidence: Evidence, prior: Gaussian | float | None = WEAK) -> 
     Args:
         prior: a Gaussian, a standard deviation around 0, or None for maximum likelihood.
     """
-    counts, space = evidence.counts, Coordinates(mdp, prior)
+    counts = evidence.counts
     if counts.shape != mdp.legal.shape or counts[~mdp.legal].any():
         raise ValueError(f"the evidence is not of legal moves in this {mdp}")
+    mdp = _centred(mdp)
+    space = Coordinates(mdp, prior, counts.sum(1) > 0)
     ascent = Ascent(mdp, space, counts)
     # Maximum likelihood goes further: it is compared digit by digit, and may have no top to reach.
     ascent.climb(CLOSE_ENOUGH / 1e4 if space.flat else CLOSE_ENOUGH, MAX_STEPS)
     if ascent.distance <= CLOSE_ENOUGH:
-        return space.estimate(ascent.tangent.z + ascent.step, ascent.root, [])
+        return space.estimate(
+            ascent.tangent.z + ascent.step, ascent.root, [EDGE] * ascent.near_edge()
+        )
     return space.estimate(ascent.tangent.z, ascent.root, [ascent.shortfall()])
+
+
+def _centred(mdp: MDP) -> MDP:
+    """Remove offsets that would drown the features; where play never ends, they change nothing."""
+    rows = mdp.features.reshape(-1, mdp.n_features)
+    offsets = abs(rows[0]) > 100 * abs(rows - rows[0]).max(0)
+    if not offsets.any() or mdp.terminal.any():
+        return mdp
+    return MDP(mdp.transitions, mdp.features - rows[0] * offsets, mdp.discount, legal=mdp.legal)

@@ -5,7 +5,7 @@ Everything is in standard coordinates z, in which the prior is a unit Gaussian.
 
 import numpy as np
 
-from ...model.arrays import Floats
+from ...model.arrays import Bools, Floats
 from ...model.checks import number
 from ...model.estimate import Estimate, Gaussian
 from ...model.mdp import MDP
@@ -20,9 +20,11 @@ MAX_RETREATS = 20
 
 
 class Coordinates:
-    """Weights are centre + axes @ z."""
+    """Weights are centre + axes @ z. Without a prior, the `seen` states set the axes' scale."""
 
-    def __init__(self, mdp: MDP, prior: Gaussian | float | None) -> None:
+    def __init__(
+        self, mdp: MDP, prior: Gaussian | float | None, seen: Bools | slice = slice(None)
+    ) -> None:
         d, self.flat = mdp.n_features, prior is None
         self.centre: Floats = np.zeros(d)
         if isinstance(prior, Gaussian):
@@ -33,8 +35,7 @@ class Coordinates:
                 raise ValueError("the prior's cov must be symmetric and positive semi-definite")
             self.centre, self.axes = prior.mean, directions * np.sqrt(variances.clip(0))
         elif prior is None:
-            sizes = abs(mdp.move_features).max((0, 1))
-            self.axes = np.diag(VAGUE / np.where(sizes > 0, sizes, 1))
+            self.axes = np.diag(VAGUE / _contrasts(mdp.move_features, seen))
         else:
             self.axes = np.eye(d) * number(prior, "prior, if not a Gaussian or None,", 0)
 
@@ -49,6 +50,16 @@ class Coordinates:
             ]
         root = self.axes @ root
         return Estimate(desire=Gaussian(self.centre + self.axes @ z, root @ root.T), notes=notes)
+
+
+def _contrasts(features: Floats, seen: Bools | slice) -> Floats:
+    """Return the finest scale on which each feature tells moves apart, whatever its offset."""
+    size, near = abs(features).max((0, 1)), features[seen]
+    if not near.size:
+        return np.where(size > 0, size, 1)
+    scales = np.array([np.ptp(near, axis=1).max(0), np.ptp(near, axis=(0, 1)), size])
+    real = scales > 1e-12 * size
+    return np.where(size > 0, np.min(scales, 0, where=real, initial=np.inf), 1)
 
 
 def covariance_root(information: Floats) -> Floats:
@@ -89,6 +100,11 @@ class Ascent:
             f"the fit did not converge: it stopped about {self.distance**0.5:.2g} standard "
             f"deviations short{edge}"
         )
+
+    def near_edge(self) -> bool:
+        """Return whether values are unbounded within two standard deviations."""
+        points = self.tangent.z + 2 * np.hstack([self.root, -self.root]).T
+        return self.mdp.discount == 1 and any(self._tangent(z, None) is None for z in points)
 
     def _advance(self) -> bool:
         """Take as much of the step as makes progress, if any does."""
@@ -146,7 +162,9 @@ class Ascent:
             slopes = near.slopes
             values = near.plan.values + slopes @ (weights - near.plan.weights)
         # Only exact slopes can tell a direction with little evidence from one with none.
-        slope_tol = min(tol, 1e-8 if self.space.flat else 1e-3)
+        # A residual in the slopes is magnified by 1 / (1 - discount).
+        rough = 0 if self.space.flat else min(0.4 * (1 - self.mdp.discount) ** 2, 1e-3)
+        slope_tol = min(tol, 1e-8 + rough)
         try:
             return Tangent(z, plan(self.mdp, weights, tol=tol, start=values), slope_tol, slopes)
         except Endless:
