@@ -43,6 +43,7 @@ from .model.simulator import Simulator as Simulator
 from .model.step import Percept as Percept
 from .model.step import Step as Step
 from .model.step import View as View
+from .planning.equilibrium import NoEquilibrium as NoEquilibrium
 from .planning.plan import Plan as Plan
 from .planning.plan import plan as plan
 from .scoring.scores import score as score
