@@ -1,0 +1,1 @@
+"""Inverse planning for actors who are unsure of the state."""

@@ -1,0 +1,1 @@
+"""What an actor takes the rules to be, and how far ahead it looks."""

@@ -1,0 +1,1 @@
+"""Subgoals, and episodes that serve several intentions."""
