@@ -1,0 +1,92 @@
+"""The beliefs that play can reach, as an ordinary MDP."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ..model.arrays import Floats, Ints
+from ..model.mdp import MDP
+from .beliefs_problem import POMDP
+
+RESOLUTION = 1e-10  # beliefs that round alike are one, which closes chains such as Tiger's
+
+
+class Children(NamedTuple):
+    """Every belief that can follow some others in one step."""
+
+    beliefs: sparse.csr_array  # (M, S)
+    moves: Ints  # (M,) parent * A + action, in rising order
+    chances: Floats  # (M,)
+
+
+def children(problem: POMDP, beliefs: sparse.csr_array) -> Children:
+    n_states, n_sights = problem.mdp.n_states, len(problem.widths)
+    flow = (beliefs @ problem.moves).tocoo()
+    heard, state = np.divmod(flow.col.astype(np.int64), n_states)
+    ways = flow.row.astype(np.int64) * (problem.mdp.n_actions * problem.n_cues) + heard
+    events, child = np.unique(ways * n_sights + problem.sights[state], return_inverse=True)
+    chances = np.bincount(child, flow.data, len(events)).astype(np.float64)
+    after = sparse.csr_array((flow.data / chances[child], (child, state)), (len(events), n_states))
+    return Children(after, events // (n_sights * problem.n_cues), chances)
+
+
+def fingerprints(states: Ints, probs: Floats) -> NDArray[np.uint64]:
+    """Hash each state with its rounded chance. A belief's key is the sum over its states."""
+    ticks = np.rint(probs / RESOLUTION).astype(np.uint64)
+    mixed = (states.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15) + ticks
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)  # SplitMix64
+    return np.asarray(mixed * (ticks > 0))
+
+
+def keys(beliefs: sparse.csr_array) -> list[int]:
+    if not beliefs.nnz:
+        return []
+    marks = fingerprints(beliefs.indices.astype(np.int64), beliefs.data)
+    return list(np.add.reduceat(marks, beliefs.indptr[:-1]).tolist())
+
+
+class Graph(NamedTuple):
+    """A set of beliefs that no step leaves.
+
+    Attributes:
+        numbers: each belief's state in `mdp`, by its key.
+    """
+
+    mdp: MDP
+    numbers: dict[int, int]
+
+
+def reachable(problem: POMDP, roots: sparse.csr_array, limit: int) -> Graph | None:
+    """Return all that can follow the roots, or None if their chances number over `limit`."""
+    numbers: dict[int, int] = {}
+    n_actions = problem.mdp.n_actions
+
+    def admit(beliefs: sparse.csr_array) -> tuple[Ints, sparse.csr_array]:
+        known = len(numbers)
+        nodes = np.array([numbers.setdefault(key, len(numbers)) for key in keys(beliefs)], int)
+        distinct, rows = np.unique(nodes, return_index=True)
+        return nodes, beliefs[rows[distinct >= known]]
+
+    layers, edges, size = [], [], 0
+    _, frontier = admit(roots)
+    while frontier.shape[0]:
+        size += frontier.nnz
+        if size > limit:
+            return None
+        first = len(numbers) - frontier.shape[0]
+        layers.append(frontier)
+        found = children(problem, frontier)
+        nodes, frontier = admit(found.beliefs)
+        edges.append((found.chances, first * n_actions + found.moves, nodes))
+    chances, moves, nodes = map(np.concatenate, zip(*edges, strict=True))
+    transitions = sparse.csr_array(
+        (chances, (moves, nodes)), (len(numbers) * n_actions, len(numbers))
+    )
+    beliefs, mdp = sparse.csr_array(sparse.vstack(layers)), problem.mdp
+    features = beliefs @ mdp.features.reshape(mdp.n_states, -1)
+    legal = mdp.legal[beliefs.indices[beliefs.indptr[:-1]]]
+    shaped = features.reshape(-1, *mdp.features.shape[1:])
+    return Graph(MDP(transitions, shaped, mdp.discount, legal=legal), numbers)
