@@ -37,7 +37,7 @@ class Match:
         dynamics = self._dynamics = Dynamics(game)
         self._rng = seeds.stream(seed, "world")
         self._steps = scenario.steps or game.max_steps
-        seats = scenario.seating(game)
+        seats = scenario.seating(game, seed)
         with blaming(scenario.name):
             lens = Lens.of(scenario.sensor)
 

@@ -2,28 +2,26 @@
 
 import inspect
 import tomllib
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from ..model.checks import number, unknown
-from ..model.distributions import Choice, LogNormal, Normal, Uniform
+from ..model.checks import unknown
 from ..model.game import Game
 from ..model.prior import Prior
 from . import registry, seeds
 from .blame import blaming, first_fault
 from .plugins import make
+from .priors import PriorReader, Table, shares
 
 VERSION = 1
 DEFAULT = "goals"
 MAX_FILE_BYTES = 32_000_000
-RANGES: dict[str, Any] = {"normal": Normal, "log_normal": LogNormal, "uniform": Uniform}
 SEAT_KEYS = ("observer", "watches", "responder")
 
-Table = dict[str, Any]
 Question = Literal[
     "action", "desire", "rationality", "discount", "goal", "level", "belief", "attribution", "world"
 ]
@@ -84,41 +82,53 @@ class Scenario(BaseModel):
 
     def make_game(self, seed: int) -> Game:
         """Build the game; one that takes a `seed` draws its layout from the match's."""
-        parameters = self.located(self.game)
-        if not isinstance(name := parameters.pop("name", None), str):
+        if not isinstance(self.game.get("name"), str):
             raise ValueError(f'{self.name}: [game] needs a name, such as name = "goals"')
         with blaming(self.name):
-            accepted = inspect.signature(registry.load("game", name)).parameters
-            for key in parameters:
-                if key in Scenario.model_fields and key not in accepted:
-                    raise ValueError(f"`{key}` belongs above the first [table], not in [game]")
-            if "seed" in accepted and "seed" not in registry.parse(name).keywords:
-                parameters.setdefault("seed", seeds.derive(seed, "game"))
-            return make(name, **parameters)
+            return self._version(seed, {})
 
-    def seating(self, game: Game) -> list[Seat]:
+    def _version(self, seed: int, changes: Table) -> Game:
+        parameters = self.located(self.game) | changes
+        name = parameters.pop("name")
+        accepted = inspect.signature(registry.load("game", name)).parameters
+        for key in parameters:
+            if key in Scenario.model_fields and key not in accepted:
+                raise ValueError(f"`{key}` belongs above the first [table], not in [game]")
+        if "seed" in accepted and "seed" not in registry.parse(name).keywords:
+            parameters.setdefault("seed", seeds.derive(seed, "game"))
+        return make(name, **parameters)
+
+    def seating(self, game: Game, seed: int = 0) -> list[Seat]:
+        """Return who plays, given the game and the seed that it was made from."""
         with blaming(self.name):
             for player in (*self.priors, *self.seats, *(self.watch or ())):
                 game.seat(player)
-        return [self._seat(game, player) for player in game.players]
+        return [self._seat(game, player, seed) for player in game.players]
 
-    def _seat(self, game: Game, player: str) -> Seat:
+    def _published(self, game: Game, player: str, reader: PriorReader) -> Prior:
         number = game.seat(player)
         with blaming(f"{self.name}, [priors.{player}]"):
             tables = self.located(self.priors.get(player))
-            published = (_prior(tables) if tables else game.prior(number)).on(game, number)
+            return reader.prior(tables, number) if tables else game.prior(number).on(game, number)
+
+    def _seat(self, game: Game, player: str, seed: int) -> Seat:
+        # Actors get versions of the game of their own: the tables that one builds would tell.
+        public, own = (PriorReader(game, partial(self._version, seed)) for _ in range(2))
+        published, base = (self._published(game, player, reader) for reader in (public, own))
+        number = game.seat(player)
         with blaming(f"{self.name}, [seats.{player}]"):
             tables = self.located(self.seats.get(player)) or [{}]
             observer, watches, responder = (tables[0].pop(key, None) for key in SEAT_KEYS)
             if observer is not None or responder is not None:
-                drawn, watches = _prior(tables).on(game, number), _watched(game, player, watches)
+                drawn, watches = own.prior(tables, number), _watched(game, player, watches)
                 return Seat(published, drawn, observer or "auto", watches, responder)
             if watches is not None:
                 raise ValueError("only a seat with an observer takes `watches`")
-            own = [
-                _prior([t]) if "policy" in t else published.overridden(_fields(t)) for t in tables
+            kinds = [
+                (Prior() if "policy" in table else base).overridden(own.fields(table, number))
+                for table in tables
             ]
-            return Seat(published, Prior.mixture(own, _shares(tables)).on(game, number))
+            return Seat(published, Prior.mixture(kinds, shares(tables)).on(game, number))
 
     @cached_property
     def data(self) -> Table:
@@ -131,41 +141,6 @@ def _watched(game: Game, player: str, watches: str | None) -> str:
     if watches is None and len(others) != 1:
         raise ValueError('say which player the observer reads, as in watches = "player_1"')
     return others[0] if watches is None else game.players[game.seat(watches)]
-
-
-def _prior(tables: list[Table]) -> Prior:
-    return Prior.mixture((Prior(**_fields(table)) for table in tables), _shares(tables))
-
-
-def _shares(tables: list[Table]) -> list[float]:
-    weights = [number(table.get("weight", 1), "weight", 0) for table in tables]
-    if not sum(weights):
-        raise ValueError("at least one weight must be above 0")
-    return [weight / sum(weights) for weight in weights]
-
-
-def _fields(table: Table) -> Table:
-    return {key: _value(key, value) for key, value in table.items() if key != "weight"}
-
-
-def _value(key: str, value: Any) -> Any:
-    """Read a field, in which a table that holds a list is a distribution."""
-    if isinstance(value, list):
-        return [_value(key, item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if not any(isinstance(item, list) for item in value.values()):
-        return {name: _value(f"{key}.{name}", item) for name, item in value.items()}
-    with blaming(key):
-        for name in value:
-            if name not in (*RANGES, "choice", "probs"):
-                raise unknown("distribution", name, [*RANGES, "choice"])
-        if set(value) - {"probs"} == {"choice"}:
-            return Choice(value["choice"], value.get("probs"))
-        name, arguments = next(iter(value.items()))
-        if len(value) > 1 or name not in RANGES or len(arguments) != 2:
-            raise ValueError("write one distribution with two numbers, as in { normal = [0, 1] }")
-        return RANGES[name](*arguments)
 
 
 def shipped() -> dict[str, Path]:

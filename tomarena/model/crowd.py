@@ -13,6 +13,7 @@ from .game import Game
 from .mind import Mind, Minds
 from .policy import Policy, Stationary
 from .step import Percept, View
+from .versions import check_version
 
 PolicyMaker = Callable[[Any], Policy]
 
@@ -53,8 +54,7 @@ class Crowd:
             members[mind.policy, mind.game or game].append(row)
         self.groups = []
         for (named, believed), rows in members.items():
-            if (tuple(believed.sizes), believed.players) != (tuple(game.sizes), game.players):
-                raise ValueError("a mind's own game must have the real one's states and players")
+            check_version(believed, game)
             whole = believed is game and len(members) == 1
             part = self.minds if whole else Minds(believed, player, [minds[row] for row in rows])
             policy = make_policy(named)

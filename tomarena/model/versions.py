@@ -1,0 +1,32 @@
+"""Versions of a game: its rules as a mind believes them to be."""
+
+from .game import Game
+
+LABEL = "_version_label"
+
+
+def check_version(believed: Game, real: Game) -> None:
+    """Refuse a version whose states, actions or features mean something else than the real ones."""
+    if believed is real:
+        return
+    if not isinstance(believed, Game):
+        raise ValueError(f"a mind's game must be a Game, such as ta.make gives, not {believed!r}")
+    for what, of in [
+        ("states", lambda game: tuple(game.sizes)),
+        ("players and actions", lambda game: list(map(len, game.actions))),
+        ("features", lambda game: tuple(game.features)),
+    ]:
+        if of(believed) != of(real):
+            raise ValueError(f"a mind's own game must have the real one's {what}")
+
+
+def as_version(believed: Game, real: Game, changes: str) -> Game:
+    """Check a version, and name it by its changes."""
+    check_version(believed, real)
+    vars(believed)[LABEL] = changes or "the real game"
+    return believed
+
+
+def version_label(believed: Game | None) -> str | None:
+    """Return what a version is called in estimates, if it has been given a name."""
+    return "the real game" if believed is None else vars(believed).get(LABEL)
