@@ -16,6 +16,7 @@ from .arena.record_file import read_record as read_record
 from .arena.responder import Reading as Reading
 from .arena.responder import Responder as Responder
 from .arena.scenario import Scenario as Scenario
+from .arena.stimuli import infer as infer
 from .arena.watcher import Watcher as Watcher
 from .arena.watcher import watch as watch
 from .model.adapters import ScalarGame as ScalarGame

@@ -42,6 +42,7 @@ def invent(
         questions=("action", *FIELDS),
         truths=(truth,) * len(players),
         observers=posts,
+        worlds=("in the box", "in the basket"),
     )
 
     def spread(value, doubt):
@@ -92,7 +93,6 @@ def zoo(step):
         MOVES,
         caption=caption,
         fog=fog,
-        beliefs=("in the box", "in the basket"),
     )
 
 

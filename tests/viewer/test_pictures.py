@@ -93,7 +93,6 @@ def tuples(item):
         marked=st.none() | cells,
         caption=words,
         fog=st.dictionaries(st.integers(-1, 3), tuples(cells), max_size=2),
-        beliefs=tuples(words),
     )
 )
 def test_odd_scenes_are_drawn(scene):

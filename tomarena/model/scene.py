@@ -26,7 +26,6 @@ class Scene:
         marked: the (row, column) of the table cell that was just played.
         caption: a line or two of text beneath.
         fog: for each player whose sight is shown, the (row, column) cells that it cannot see.
-        beliefs: the name of each option that a belief weighs, in the order of its probabilities.
     """
 
     tiles: tuple[str, ...] = ()
@@ -37,4 +36,9 @@ class Scene:
     marked: tuple[int, int] | None = None
     caption: str = ""
     fog: dict[int, tuple[tuple[int, int], ...]] = field(default_factory=dict)
-    beliefs: tuple[str, ...] = ()
+
+    def place(self, player: int) -> tuple[int, int] | None:
+        """Return the (row, column) of a player's sprite, or of its "agent" if it has several."""
+        own = [sprite for sprite in self.sprites if sprite.player == player]
+        own.sort(key=lambda sprite: sprite.kind != "agent")
+        return (own[0].row, own[0].col) if own else None

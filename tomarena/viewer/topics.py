@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arena.record import Frame
 from ..model.arrays import Floats
-from ..model.estimate import CHOICES, QUANTITIES
+from ..model.estimate import CHOICES, NAMED_BY, QUANTITIES
 from . import palette, tiles
 from .moment import Moment, Point
 
@@ -23,6 +23,8 @@ HINTS = {
     "goal": "where it is heading",
     "level": "how deeply it thinks about others",
     "belief": "what it takes to be so",
+    "attribution": "what it thinks another believes",
+    "world": "what is really so",
     "desire": "the weight it gives each feature",
     "rationality": "how surely it takes its best move",
     "discount": "how much it cares for the future",
@@ -129,9 +131,7 @@ class Dossier:
         truth = self.truth.get(name)
         truths = truth if isinstance(truth, list) else [] if truth is None else [None] * truth + [1]
         given = [len(answers[name]["probs"]) for answers in self._answers if name in answers]
-        names = {"goal": self._header.goals, "belief": self.moment.frame.scene.beliefs}.get(
-            name, ()
-        )
+        names = getattr(self._header, NAMED_BY[name]) if name in NAMED_BY else ()
         count = max(len(truths), len(names), *given)
         word = "level" if name == "level" else "option"
         labels = [*names, *(f"{word} {i}" for i in range(len(names), count))]

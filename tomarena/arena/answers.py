@@ -1,0 +1,103 @@
+"""Observers' answers about trials, as columns with names."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ..model.arrays import Floats
+from ..model.estimate import CHOICES, NAMED_BY, QUANTITIES, Estimate
+from ..model.game import HIDDEN, Game, State
+from .notation import Cell
+from .trials import Trial
+
+Named = dict[str, dict[str, float]]  # by field, then by option or feature ("" for a lone number)
+
+KEYS = ("trial", "observer", "when", "step")
+
+
+@dataclass(frozen=True)
+class Judgment:
+    """What one observer made of one trial, at each step from 0.
+
+    Attributes:
+        actions: the actor's next move, or `HIDDEN`.
+        predictions: of that move, until the episode is over.
+        hindsight: empty, if the observer has none.
+    """
+
+    trial: Trial
+    observer: str
+    game: Game
+    actor: int
+    states: list[State]
+    cells: list[Cell | None]
+    actions: list[int]
+    predictions: list[Floats]
+    live: list[Named]
+    hindsight: list[Named]
+    notes: Sequence[str]
+
+
+def answers(estimate: Estimate, game: Game, questions: Collection[str] | None) -> Named:
+    """Return the probabilities, means and standard deviations that the questions ask for."""
+    named: Named = {}
+    for field in (*CHOICES, *QUANTITIES):
+        if not (answer := getattr(estimate, field)) or field not in (questions or [field]):
+            continue
+        if field in CHOICES:
+            options = getattr(game, NAMED_BY[field]) if field in NAMED_BY else ()
+            names = options or map(str, range(len(answer.probs)))
+            named[field] = dict(zip(names, answer.probs.tolist(), strict=True))
+        else:
+            names = game.features if field == "desire" else [""]
+            for title, values in ((field, answer.mean), (f"sd_{field}", answer.std)):
+                named[title] = dict(zip(names, np.atleast_1d(values).tolist(), strict=True))
+    return named
+
+
+def flat(named: Named) -> dict[str, float]:
+    return {
+        f"{field}_{name}" if name else field: value
+        for field, values in named.items()
+        for name, value in values.items()
+    }
+
+
+def tabulate(judgments: Iterable[Judgment], trials: Sequence[Trial]) -> pl.DataFrame:
+    """Return the rows in the order of the trials."""
+    order = {id(trial): number for number, trial in enumerate(trials)}
+    ranked = sorted(judgments, key=lambda judgment: order[id(judgment.trial)])
+    parts = [row for judgment in ranked for row in _rows(judgment)]
+    # Trials and observers may differ in their columns, yet each kind of column stays together.
+    keys, found, predicted, passed = (
+        dict.fromkeys(name for part in kind for name in part) for kind in zip(*parts, strict=True)
+    )
+    ours = [*keys, *found, *predicted]
+    rows = [a | b | c for a, b, c, _ in parts]
+    columns = {name: [row.get(name) for row in rows] for name in ours}
+    for name in passed:
+        values = [part[3].get(name) for part in parts]
+        if all(value is None or np.isscalar(value) for value in values):
+            columns[f"{name}_given" if name in ours else name] = values
+    return pl.DataFrame(columns, strict=False)
+
+
+def _rows(judgment: Judgment) -> Iterator[tuple[dict[str, Any], ...]]:
+    trial, names = judgment.trial, judgment.game.actions[judgment.actor]
+    height = len(judgment.game.scene(judgment.states[0]).tiles)
+    for when, estimates in (("live", judgment.live), ("hindsight", judgment.hindsight)):
+        for step, estimate in enumerate(estimates):
+            keys = dict(zip(KEYS, (trial.name, judgment.observer, when, step), strict=True))
+            if cell := judgment.cells[step]:
+                row, col = cell
+                keys |= {"x": col, "y": height - 1 - row} if trial.xy else {"row": row, "col": col}
+            predicted: dict[str, Any] = {}
+            if when == "live" and step < len(judgment.predictions):
+                action = judgment.actions[step] if step < len(judgment.actions) else HIDDEN
+                predicted["action"] = None if action == HIDDEN else names[action]
+                chances = judgment.predictions[step].tolist()
+                predicted |= {f"p_{name}": p for name, p in zip(names, chances, strict=True)}
+            yield keys, flat(estimate), predicted, trial.extras[min(step, len(trial.extras) - 1)]
