@@ -116,3 +116,69 @@ def test_columns_set_parameters_or_pass_through():
 def test_an_impossible_path_names_its_trial_and_step(row, message):
     with pytest.raises(ValueError, match=message):
         ta.infer(WORLD, [{"trial": "t", **row}])
+
+
+CAMPUS = {"name": "food_trucks", "map": "....?\n.####\n.@...\nK...."}
+PEEK = [(2, 1), (2, 0), (1, 0), (0, 0), (1, 0), (2, 0), (3, 0)]
+
+
+def test_beliefs_live_and_in_hindsight_are_those_of_a_watcher_that_sees_no_actions():
+    world = ta.Scenario(game=CAMPUS | {"bumps": True})
+    table = ta.infer(world, [{"cells": PEEK, "ends": True, "world": "l"}])
+    game = world.make_game(0)
+    watcher = ta.watch(game, "exact(hindsight=True)", sensor="states")
+    watcher.reset((2, 1, 0, 0, 0))
+    live = []
+    for move in ("left", "up", "up", "down", "down", "down", "eat"):
+        watcher.predict()
+        live.append(watcher.estimate())
+        watcher.step([move])
+    live.append(watcher.estimate())
+    for when, expected in (("live", live), ("hindsight", watcher.hindsight())):
+        found = table.filter(when=when).select("^belief_.*$", "^desire_.*$")
+        np.testing.assert_allclose(found, [[*e.belief.probs, *e.desire.mean] for e in expected])
+    first = table.filter(step=0)["belief_M"]
+    assert first[1] > first[0] + 0.1  # it went to look, so it had hoped for M
+
+
+def test_the_world_must_be_given_only_if_a_spectator_sees_it():
+    with pytest.raises(ValueError, match=r"step 0: .* add a column `world` \(L, M, none\)"):
+        ta.infer(ta.Scenario(game=CAMPUS), [{"cells": PEEK}])
+    rows = [{"cells": PEEK}, *({"cells": PEEK, "world": world} for world in ("L", "M", "none"))]
+    table = ta.infer(ta.Scenario(game=CAMPUS | {"secret": True}), rows)
+    first, *others = table.drop("world").partition_by("trial", include_key=False)
+    for other in others:
+        assert_frame_equal(first, other)
+
+
+def test_cells_hide_the_actions_and_the_observer_sums_over_them():
+    world = ta.Scenario(game=CAMPUS | {"bumps": True})
+    paths = [{"moves": move} for move in ("stay", "up", "eat")] + [{"cells": "2,1 2,1"}]
+    table = ta.infer(world, [path | {"world": "L"} for path in paths]).filter(when="live")
+    chances = np.array(table.select("p_stay", "p_up", "p_eat").row(0))
+    *seen, hidden = table.filter(step=1).select("^desire_.*$").to_numpy()
+    np.testing.assert_allclose(hidden, chances @ seen / chances.sum())
+
+
+def test_a_game_with_no_board_takes_moves_but_no_cells():
+    world = ta.Scenario(game={"name": "rps"})
+    with pytest.raises(ValueError, match="on no board"):
+        ta.infer(world, [{"cells": "0,0"}], "frequency")
+    with pytest.raises(ValueError, match="step 1: the path leaves open"):
+        ta.infer(world, [{"moves": "rock paper"}], "frequency")
+
+
+def test_an_observer_that_cannot_be_copied_starts_afresh():
+    class Closed(ta.Observer):
+        def start(self, briefing):
+            counts = np.ones(briefing.n_actions)
+            self.counts = lambda: counts
+
+        def predict(self, view):
+            return self.counts() / self.counts().sum()
+
+        def observe(self, step):
+            self.counts()[step.action] += 1
+
+    table = ta.infer(WORLD, [{"moves": "EE"}] * 2, Closed)
+    assert_frame_equal(*table.partition_by("trial", include_key=False))

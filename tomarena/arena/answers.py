@@ -50,7 +50,7 @@ def answers(estimate: Estimate, game: Game, questions: Collection[str] | None) -
         if field in CHOICES:
             options = getattr(game, NAMED_BY[field]) if field in NAMED_BY else ()
             names = options or map(str, range(len(answer.probs)))
-            named[field] = dict(zip(names, answer.probs.tolist(), strict=True))
+            named[field] = dict(zip(names, answer.probs.clip(0, 1).tolist(), strict=True))
         else:
             names = game.features if field == "desire" else [""]
             for title, values in ((field, answer.mean), (f"sd_{field}", answer.std)):
@@ -66,11 +66,16 @@ def flat(named: Named) -> dict[str, float]:
     }
 
 
-def tabulate(judgments: Iterable[Judgment], trials: Sequence[Trial]) -> pl.DataFrame:
-    """Return the rows in the order of the trials."""
-    order = {id(trial): number for number, trial in enumerate(trials)}
-    ranked = sorted(judgments, key=lambda judgment: order[id(judgment.trial)])
-    parts = [row for judgment in ranked for row in _rows(judgment)]
+def tabulate(
+    judgments: Iterable[Judgment], estimates: bool = True, predictions: bool = True
+) -> pl.DataFrame:
+    """Return a row for each step, live and in hindsight; without `estimates`, one for each move."""
+    parts = [
+        (keys, found if estimates else {}, predicted if predictions else {}, passed)
+        for judgment in judgments
+        for keys, found, predicted, passed in _rows(judgment)
+        if estimates or predicted
+    ]
     # Trials and observers may differ in their columns, yet each kind of column stays together.
     keys, found, predicted, passed = (
         dict.fromkeys(name for part in kind for name in part) for kind in zip(*parts, strict=True)
@@ -81,7 +86,9 @@ def tabulate(judgments: Iterable[Judgment], trials: Sequence[Trial]) -> pl.DataF
     for name in passed:
         values = [part[3].get(name) for part in parts]
         if all(value is None or np.isscalar(value) for value in values):
-            columns[f"{name}_given" if name in ours else name] = values
+            while name in columns:
+                name += "_given"
+            columns[name] = values
     return pl.DataFrame(columns, strict=False)
 
 

@@ -1,7 +1,8 @@
-"""Reads a table as people save it, and keeps each row's place for messages."""
+"""Tables: read as people save them, with each row's place, and written for spreadsheets."""
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from pathlib import Path
@@ -10,10 +11,12 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ..model.checks import TooLarge
+from .files import replacing
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_ROWS = 30
 MAX_FILE_BYTES = 100_000_000
+FORMULA, NUMBER = r"^\s*[=+\-@]", r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
 
 Source = str | Path | pl.DataFrame | Iterable[Mapping[str, Any]]
 
@@ -26,12 +29,13 @@ class Row(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    """`headings` has each column's name as it was typed, by its `key`."""
+    """`headings` has each column's name as typed, by its `key`; `title`, the lines above them."""
 
     name: str
     headings: dict[str, str]
     rows: list[Row]
     folder: Path | None = None
+    title: int = 0
 
 
 def key(name: object) -> str:
@@ -62,8 +66,10 @@ def _from_file(path: Path, known: Collection[str]) -> Sheet:
     except UnicodeError:
         raise ValueError(f'{path.name} is not UTF-8 text; save it as "CSV UTF-8"') from None
     top, delimiter = _header(text, known)
+    # Strictly, or an open quote would swallow rows; yet a space after a closing one is harmless.
+    lines = io.StringIO(re.sub(rf'" +(?=[{delimiter}\n]|$)', '"', text))
     reader = csv.reader(
-        islice(io.StringIO(text), top, None), delimiter=delimiter, skipinitialspace=True
+        islice(lines, top, None), delimiter=delimiter, skipinitialspace=True, strict=True
     )
     rows, line = [], top + 1
     try:
@@ -75,7 +81,8 @@ def _from_file(path: Path, known: Collection[str]) -> Sheet:
             line = top + reader.line_num + 1
     except csv.Error as error:
         raise ValueError(f"{path.name}, line {line}: {error}; is a quote left open?") from None
-    return Sheet(path.name, headings, [row for row in rows if row.cells], path.resolve().parent)
+    filled = [row for row in rows if row.cells]
+    return Sheet(path.name, headings, filled, path.resolve().parent, top)
 
 
 def _header(text: str, known: Collection[str]) -> tuple[int, str]:
@@ -113,3 +120,17 @@ def _row(place: str, cells: Iterable[tuple[str, Any]]) -> Row:
     return Row(
         place, {k: v for k, v in trimmed if v is not None and not (isinstance(v, str) and not v)}
     )
+
+
+def write_sheet(table: pl.DataFrame, path: Path) -> None:
+    """Write CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
+
+    def inert(text: pl.Expr) -> pl.Expr:
+        formula = text.str.contains(FORMULA) & ~text.str.contains(NUMBER)
+        return pl.when(formula).then("'" + text).otherwise(text).name.keep()
+
+    names = pl.DataFrame({"name": table.columns}).select(inert(pl.col("name"))).to_series()
+    safe = table.with_columns(inert(pl.col(pl.String)))
+    safe.columns = names.to_list()
+    with replacing(path) as file:
+        safe.write_csv(file)

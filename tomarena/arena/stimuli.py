@@ -2,7 +2,7 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -65,7 +65,9 @@ class Experiment:
             self._lens = Lens.of(self.scenario.sensor)
             name = self.scenario.located(self.scenario.game).get("name")
             game = registry.load("game", name) if isinstance(name, str) else Game
-        self.sheet, self.trials = read_trials(trials, inspect.signature(game).parameters)
+        self.trials, self._folder, self.remarks = read_trials(
+            trials, inspect.signature(game).parameters
+        )
         self._stages: dict[str, Stage] = {}
         self._groups: dict[tuple[int, bool], list[tuple[Stage, Trial, Route]]] = defaultdict(list)
         for trial in self.trials:
@@ -91,9 +93,9 @@ class Experiment:
 
     def _located(self, value: Any) -> Any:
         """Look for a file beside the table first; the scenario then looks beside itself."""
-        if self.sheet.folder and isinstance(value, str) and Path(value).suffix:
+        if self._folder and isinstance(value, str) and Path(value).suffix:
             with suppress(OSError):  # a map typed into a cell is too long for a file's name
-                return str(file) if (file := self.sheet.folder / value).is_file() else value
+                return str(file) if (file := self._folder / value).is_file() else value
         return value
 
     def __iter__(self) -> Iterator[Judgment]:
@@ -111,6 +113,11 @@ class Experiment:
                     lookout.name, lookout.sensor = name, self._sensor(stage, lens, trial)
                     with blaming(f"{trial.place}: trial {trial.name}"):
                         yield self._judge(lookout, stage, trial, route)
+
+    def in_order(self, judgments: Iterable[Judgment]) -> list[Judgment]:
+        """Put judgments in the order of their trials."""
+        order = {id(trial): number for number, trial in enumerate(self.trials)}
+        return sorted(judgments, key=lambda judgment: order[id(judgment.trial)])
 
     def _chosen(self, stage: Stage) -> Sequence[Any]:
         if self._observers:
@@ -194,4 +201,4 @@ def infer(
         (the mean) and `sd_desire_NAME`. On live rows, `p_ACTION` predicts the next move.
     """
     experiment = Experiment(world, trials, observers, seed, actor)
-    return tabulate(experiment, experiment.trials)
+    return tabulate(experiment.in_order(experiment))

@@ -8,18 +8,19 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from ..model.crowd import Crowd
+from ..model.crowd import Group
 from ..model.dynamics import Dynamics
 from ..model.game import Game
 from ..model.mdp import MDP
 from ..model.mind import Mind, Minds
+from ..model.policy import Policy
 from ..model.prior import Prior
 from ..model.tables import Tables
 
 T = TypeVar("T")
 
-# What play never changes. A crowd holds the plans, and observers replace it as they go.
-SHARED = (Game, MDP, Tables, Dynamics, Prior, Mind, Minds, Crowd, type, ModuleType)
+# What play never changes.
+SHARED = (Game, MDP, Tables, Dynamics, Prior, Mind, Minds, Policy, type, ModuleType)
 
 
 class Template(Generic[T]):
@@ -51,9 +52,11 @@ class _Packer(pickle.Pickler):
         self.shared = shared
 
     def persistent_id(self, part: Any) -> int | None:
+        if isinstance(part, Group):  # its memory holds the plans, and policies never alter one
+            self.shared[id(part.memory)] = part.memory
         fixed = isinstance(part, np.ndarray) and not part.flags.writeable and part.base is None
         plain = isinstance(part, FunctionType) and not part.__closure__
-        if not (fixed or plain or isinstance(part, SHARED)):
+        if not (fixed or plain or id(part) in self.shared or isinstance(part, SHARED)):
             return None
         self.shared[id(part)] = part
         return id(part)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from . import notation
 from .blame import blaming
@@ -49,7 +50,15 @@ class Trial:
         return f"{place}: trial {self.name}, step {step}"
 
 
-def read_trials(source: Source, parameters: Collection[str]) -> tuple[Sheet, list[Trial]]:
+class Reading(NamedTuple):
+    """The trials, the folder of their file, and what a user should know of how it was read."""
+
+    trials: list[Trial]
+    folder: Path | None
+    remarks: list[str]
+
+
+def read_trials(source: Source, parameters: Collection[str]) -> Reading:
     """Read trials, in the order in which they first appear; `parameters` are the game's."""
     settable = {key(name): name for name in parameters if key(name) not in OWN}
     sheet = read_sheet(source, {*OWN, *settable})
@@ -67,7 +76,17 @@ def read_trials(source: Source, parameters: Collection[str]) -> tuple[Sheet, lis
         if "trial" in sheet.headings and "trial" not in row.cells:
             raise ValueError(f"{row.place}: the trial's name is missing")
         grouped[row.cells.get("trial", 1 if forms[0] in BY_STEP else number)].append(row)
-    return sheet, [_trial(name, rows, forms, sheet, settable) for name, rows in grouped.items()]
+    trials = [_trial(name, rows, forms, sheet, settable) for name, rows in grouped.items()]
+    headings = sheet.headings.items()
+    remarks = {
+        "lines above the header": str(sheet.title or ""),
+        "columns that set the game": ", ".join(name for c, name in headings if c in settable),
+        "columns that only pass through": ", ".join(
+            name for c, name in headings if c not in (*OWN, *settable)
+        ),
+    }
+    said = [f"{sheet.name}, {what}: {which}" for what, which in remarks.items() if which]
+    return Reading(trials, sheet.folder, said)
 
 
 def _trial(
@@ -85,8 +104,11 @@ def _trial(
     (form,) = given
     if form in WHOLE and len(rows) > 1:
         raise ValueError(f"{rows[1].place}: trial {name} already has a path, at {rows[0].place}")
+    used = {"trial", *form}
     if form in BY_STEP and "step" in sheet.headings:
-        rows = _in_order(name, rows)
+        start, rows = _in_order(name, rows)
+        if start == (form == ("move",)):  # steps numbered otherwise than ours pass through
+            used.add("step")
     cells, moves = _path(name, rows, form)
     if form == ("move",):  # its first row leads to step 1
         first = rows[0].cells
@@ -98,7 +120,7 @@ def _trial(
     said = [row for row in rows if "ends" in row.cells]
     with blaming(place):
         ends = notation.flag(said[-1].cells["ends"], "ends") if said else None
-    passing = [c for c in sheet.headings if c not in {"trial", "step", *form}]
+    passing = [c for c in sheet.headings if c not in used]
     extras = [{sheet.headings[c]: (row.cells | settings).get(c) for c in passing} for row in rows]
     return Trial(
         name=name,
@@ -114,12 +136,16 @@ def _trial(
     )
 
 
-def _in_order(name: Any, rows: list[Row]) -> list[Row]:
+def _in_order(name: Any, rows: list[Row]) -> tuple[int, list[Row]]:
+    """Return the number of the first step, and the rows by step."""
+
     def step(row: Row) -> int:
         with blaming(f"{row.place}: trial {name}"):
             return notation.integer(row.cells.get("step", ""), "step")
 
     rows = sorted(rows, key=step)
+    if step(rows[0]) > 1:
+        raise ValueError(f"{rows[0].place}: trial {name} lacks its first step, 0 or 1")
     for before, row in pairwise(rows):
         if step(row) == step(before):
             raise ValueError(
@@ -127,7 +153,7 @@ def _in_order(name: Any, rows: list[Row]) -> list[Row]:
             )
         if step(row) > step(before) + 1:
             raise ValueError(f"{row.place}: trial {name} lacks step {step(before) + 1}")
-    return rows
+    return step(rows[0]), rows
 
 
 def _path(name: Any, rows: list[Row], form: Form) -> tuple[list[Cell] | None, Any]:

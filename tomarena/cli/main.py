@@ -19,6 +19,10 @@ app = typer.Typer(
 Headless = Annotated[bool, typer.Option("--headless", help="Open no window.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Video = Annotated[Path | None, typer.Option(metavar="FILE.gif", help="Write a GIF, or a PNG.")]
+Observers = Annotated[
+    list[str] | None,
+    typer.Option(help="A name, file.py:Class or module:Class. Repeat it to compare several."),
+]
 
 
 class Kind(StrEnum):
@@ -45,10 +49,7 @@ def run(
     scenario: Annotated[
         str, typer.Argument(help="A scenario's name, a .toml file, or a game.")
     ] = "goals",
-    observer: Annotated[
-        list[str] | None,
-        typer.Option(help="A name, file.py:Class or module:Class. Repeat it to compare several."),
-    ] = None,
+    observer: Observers = None,
     seed: Annotated[int, typer.Option(min=0, help="Draws the map, the minds and the moves.")] = 0,
     headless: Headless = False,
     video: Video = None,
@@ -71,6 +72,44 @@ def replay(
         from .playing import replay
 
         replay(record, headless, video, json)
+
+
+@app.command()
+def infer(
+    world: Annotated[str, typer.Argument(help="A .toml file, a scenario's name, or a game.")],
+    paths: Annotated[Path, typer.Argument(help="A CSV file of trials.")],
+    observer: Observers = None,
+    estimates: Annotated[
+        Path | None, typer.Option(metavar="F.csv", help="Write each answer at each step.")
+    ] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="F.csv", help="Write the chance of each next move.")
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(metavar="F.png", help="Draw the trials; by default, beside the estimates."),
+    ] = None,
+    actor: Annotated[str | None, typer.Option(help="Whose paths, such as player_1.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Draws what the world leaves to chance.")] = 0,
+    json: Json = False,
+) -> None:
+    """Read minds from given paths, such as an experiment's stimuli.
+
+    \b
+    Each trial is seen fresh. Give its path in one of these columns:
+      moves   action names, or letters such as NNE, UUR or ^^>
+      cells   (row, column) pairs, from (0, 0) at the top left
+      xy      (x, y) pairs, from (0, 0) at the bottom left
+    or give each step a row, with `trial`, `step`, and `move`,
+    `row` and `col`, or `x` and `y`. Cells include the start.
+
+    `ends` says that the actor then ends the episode, and `world` what is really so. A column named
+    after a parameter of the game sets it; any other passes through.
+    """
+    with explained():
+        from .inferring import infer
+
+        infer(world, paths, observer or None, seed, actor, estimates, predictions, sheet, json)
 
 
 @app.command()

@@ -7,14 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import track
-
 from ..arena.match import Match
 from ..arena.record import Frame, Header
 from ..arena.record_file import RecordWriter, read_record
 from ..scoring.scores import Scorecard
 from .errors import tell
+from .progress import tracked
 from .results import print_results
 
 
@@ -73,7 +71,7 @@ def _present(
             frames = shown
         else:
             tell("there is no display, so this plays headless")
-    frames = _tracked(frames)
+    frames = tracked(frames, "playing")
     if video:
         from ..viewer.video import export
 
@@ -89,12 +87,6 @@ def _kept(frames: Iterable[Frame], kept: list[Frame]) -> Iterator[Frame]:
         yield frame
 
 
-def _tracked(frames: Iterable[Frame]) -> Iterable[Frame]:
-    if not sys.stderr.isatty():
-        return frames
-    return track(frames, "playing", console=Console(stderr=True), transient=True)
-
-
 def _report(card: Scorecard, as_json: bool) -> None:
     header = card.header
     if not as_json:
@@ -107,7 +99,9 @@ def _report(card: Scorecard, as_json: bool) -> None:
         "finished": card.finished,
         "features": header.features,
         "goals": header.goals,
+        "worlds": header.worlds,
         "truths": dict(zip(header.players, header.truths, strict=True)),
+        "final_truths": {name: card.truths(seat) for seat, name in enumerate(header.players)},
         "payoffs": dict(zip(header.players, card.returns, strict=True)),
         "observers": card.results(),
     }

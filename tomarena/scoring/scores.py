@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
 
+from ..arena.mistakes import mistakes
 from ..arena.record import Frame, Header, Record, truths
 
 UNIFORM_SHARE = 1e-6
@@ -49,14 +50,21 @@ class Scorecard:
                     number, "log_loss", log_loss(prediction, legal, frame.actions[post.actor])
                 )
             answers: Any = frame.reports[number].estimate
+            false = mistakes(frame, post.actor)
             for question, truth in truths(self.header, frame, post.actor).items():
                 if question in self.header.questions and question in answers:
                     score = brier(answers[question]["probs"], truth)
                     self._count(number, f"{question}_brier", score)
+                    if question in false:
+                        self._count(number, f"false_{question}_brier", score)
 
     @property
     def finished(self) -> bool:
         return bool(self._latest and self._latest.last)
+
+    def truths(self, player: int) -> dict[str, list[float]]:
+        """Return the right answers about a player at the latest step."""
+        return truths(self.header, self._latest, player) if self._latest else {}
 
     def _count(self, observer: int, metric: str, value: float) -> None:
         self._totals[observer][metric] += value

@@ -3,17 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 from pygame import FRect, Vector2
 
 from ..model.scene import Scene
 from . import marks, palette, tiles
-from .motion import Pose, board_shape, poses, trail
-from .pen import Art, Pen, Spot, grid
+from .motion import Pose, board_shape, in_lane, poses, trail
+from .pen import Art, Pen, Spot, drawing, grid
 from .sprites import colour_of, draw_sprite
 
-LARGEST_CELL, SMALLEST_SPRITE = 96, 22
+LARGEST_CELL, SMALLEST_SPRITE, HATCH = 96, 22, 28
 UNLIKELY = 0.03
 
 
@@ -25,6 +26,7 @@ class Overlay:
         moves: for each watched player, the predicted chance of each action, by name.
         goal_chances: the estimated chance of each goal, by name.
         surprising: the players whose last move was a surprise.
+        blind: the rectangles that observers cannot see into, as (top, left, bottom, right).
     """
 
     goals: Sequence[str] = ()
@@ -32,6 +34,7 @@ class Overlay:
     goal_chances: dict[str, float] = field(default_factory=dict)
     true_goals: Sequence[str] = ()
     surprising: Sequence[int] = ()
+    blind: Sequence[Sequence[int]] = ()
 
 
 def board_area(pen: Pen, area: FRect, scene: Scene) -> FRect:
@@ -92,6 +95,16 @@ class Board:
         pen.paste(tiles.ground(scene.tiles, (*scene.legend.items(),), size), area.center)
         for cells in scene.fog.values():
             pen.paste(tiles.fog((*map(tuple, cells),), board_shape(scene), size), area.center)
+        for top, left, bottom, right in self._overlay.blind:
+            corner = Vector2(left, top)
+            size = (Vector2(right + 1, bottom + 1) - corner) * self._cell
+            self._hatch(FRect(self._at(corner), size).clip(area))
+
+    def _hatch(self, area: FRect) -> None:
+        pen = self._pen.within(area)
+        image = drawing(marks.hatching, round(HATCH * pen.scale))
+        across, down = (range(0, side, image.width) for side in pen.surface.size)
+        pen.surface.fblits([(image, spot) for spot in product(across, down)])
 
     def _glow(self, pose: Pose) -> None:
         if chance := round(self._overlay.goal_chances.get(pose.sprite.label, 0), 2):
@@ -101,18 +114,18 @@ class Board:
             )
 
     def _trail(self, player: int, pose: Pose, progress: float) -> None:
-        # Each player keeps to its own side of the cells, so that shared paths all show.
-        aside = Vector2(0.1) * (0, 1, -1, 2)[player % 4]
         sinking = max(self._wake - 20, 0) / self._cell / max(len(self._scenes), 12)
         cells = [
-            aside + Vector2(sprite.col + 0.5, sprite.row + 0.5 + sinking * (age + progress))
+            Vector2(sprite.col + 0.5, sprite.row + 0.5 + sinking * (age + progress))
             for age, sprite in enumerate(trail(pose.sprite, self._scenes))
         ]
         if cells and pose.sprite.kind != "car":
+            # Each player has its own lane, so that shared paths all show.
+            points = in_lane([*cells[::-1], pose.centre], 0.1 + 0.09 * (player % 4))
             colour = palette.lighter(palette.of_player(player), 0.35)
             width = float(np.clip(0.11 * self._cell, 2, 4))
-            self._pen.line([*map(self._at, [pose.centre + aside, *cells])], colour, width)
-            self._pen.stamp(marks.dot, self._at(cells[-1]), 3.4 * width, colour)
+            self._pen.line([*map(self._at, points)], colour, width)
+            self._pen.stamp(marks.dot, self._at(points[0]), 3.4 * width, colour)
 
     def _prediction(self, player: int, pose: Pose) -> None:
         """An arrow's area is the chance of going that way; a ring's weight, that of staying."""

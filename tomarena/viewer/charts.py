@@ -103,11 +103,13 @@ def draw_interval(pen: Pen, area: FRect, scale: Scale, parts: Floats, colour: st
 
 
 class Plot:
-    """Values over time, from the start of the match to now."""
+    """Values over time, from the start of the match to now, on an axis of at `least` some steps."""
 
-    def __init__(self, pen: Pen, area: FRect, scale: Scale, times: Sequence[int]) -> None:
+    def __init__(
+        self, pen: Pen, area: FRect, scale: Scale, times: Sequence[int], least: int = 10
+    ) -> None:
         self._pen, self._area, self._scale = pen, area.inflate(-8, -5), scale
-        self._xs = self._area.x + self._area.w * np.divide(times, max(times[-1], 10))
+        self._xs = self._area.x + self._area.w * np.divide(times, max(times[-1], least))
 
     def _path(self, values: Floats) -> Floats:
         known = np.isfinite(values)
@@ -125,6 +127,15 @@ class Plot:
             self._pen.line(path, colour, 1.9)
         if math.isfinite(values[-1]):
             self._pen.stamp(marks.dot, tuple(path[-1]), 7, colour)
+
+    def stack(self, shares: Floats, colours: Sequence[str]) -> None:
+        """Fill the height with each time's shares (times, colours), up to halfway to the next."""
+        xs = self._xs
+        edges = [xs[0] - 4, *(xs[1:] + xs[:-1]) / 2, xs[-1] + 4]
+        tops = self._area.y + self._area.h * (shares.cumsum(1) - shares)
+        for time, part in zip(*np.nonzero(shares > 0.01), strict=True):
+            size = edges[time + 1] - edges[time], self._area.h * shares[time, part]
+            self._pen.box(FRect((edges[time], tops[time, part]), size), colours[part])
 
     def level(self, value: float, colour: str = INK) -> None:
         """Rule a dashed line."""

@@ -87,7 +87,7 @@ def _minds(
     pen = Pen(pygame.Surface(size, depth=32), scale)
     pen.surface.fill(PAGE)
     area = pen.area
-    entries = [sign("the truth, dashed over time", marks.truth)] if truth else []
+    entries = [sign("the truth; over time, dashed or a ribbon", marks.truth)] if truth else []
     entries.append(
         sign("an estimate and its 90% interval", marks.interval, MUTED, lighter(GREY, 0.2))
     )

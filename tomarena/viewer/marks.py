@@ -1,6 +1,6 @@
 """The signs that mean the same in every game."""
 
-from .palette import INK, RED, WHITE
+from .palette import INK, RED, WHITE, WINE
 from .sketch import Sketch
 
 
@@ -38,3 +38,17 @@ def surprise(s: Sketch) -> None:
 
 def glow(s: Sketch, colour: str) -> None:
     s.oval(f"{colour}55", 0, 0, 50)
+
+
+def hatching(s: Sketch) -> None:
+    """Stripes that join up from one cell to the next."""
+    s.box(f"{WINE}22", -50, -50, 51, 51)
+    for x in range(-100, 101, 50):
+        s.stroke(f"{WINE}80", 4, x - 60, 60, x + 60, -60)
+
+
+def closed_eye(s: Sketch) -> None:
+    s.oval(WINE, 0, 0, 46, 28)
+    s.oval(WHITE, 0, 0, 36, 19)
+    s.oval(WINE, 0, 0, 14)
+    s.stroke(WINE, 10, -34, 38, 34, -38)

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from pygame import Vector2, Vector3
 
@@ -81,6 +82,20 @@ def trail(sprite: Sprite, scenes: Sequence[Scene]) -> Iterator[Sprite]:
         if earlier is None:
             return
         yield (sprite := earlier)
+
+
+def in_lane(points: Sequence[Vector2], aside: float) -> list[Vector2]:
+    """Shift a path to the right of its way, so that going and coming back do not overlap."""
+    legs = [(start, end) for start, end in pairwise(points) if start != end]
+    if not legs:
+        return [points[0], points[-1]]
+    sides = [(end - start).normalize().rotate(90) for start, end in legs]
+    path = [points[0] + aside * sides[0]]
+    for (_, corner), (before, after) in zip(legs, pairwise(sides), strict=False):
+        turn = before.dot(after)
+        shifts = [(before + after) / (1 + turn)] if turn > -0.5 else [before, after]
+        path += [corner + aside * shift for shift in shifts]
+    return [*path, points[-1] + aside * sides[-1]]
 
 
 def _facing(sprite: Sprite, scenes: Sequence[Scene]) -> Facing:

@@ -12,7 +12,7 @@ from .palette import GREY, INK, MUTED, TRACK, legible_on, lighter, mix
 from .pen import Pen, cut_bottom, cut_left, cut_top, disc, grid
 from .topics import Dossier, Topic
 
-TITLE, AXIS, PLOT, VALUE = 26, 13, 40, 46
+TITLE, AXIS, PLOT, VALUE, RIBBON = 26, 13, 40, 46, 11
 PLOT_GROUND = lighter(TRACK, 0.35)
 TIGHT_ROW, MINOR_STRETCH, NOW_SHARE = 16, 0.35, 0.58
 
@@ -34,7 +34,8 @@ class Layout:
     def rows_height(self, topic: Topic) -> float:
         """A plot beside the rows needs the height of about two."""
         row = TIGHT_ROW + (self.row - TIGHT_ROW) * (MINOR_STRETCH if topic.minor else 1)
-        return row * max(len(topic.rows), 1.8 * (self.plots == "beside"))
+        least = 1.8 + 0.7 * (topic.kind == "chance")
+        return row * max(len(topic.rows), least * (self.plots == "beside"))
 
     @property
     def title(self) -> float:
@@ -171,6 +172,8 @@ class Section:
 
     def _plot(self, area: FRect, course: Floats, places: range) -> None:
         """Plot some rows together; a row alone also gets its interval and its truth."""
+        if self._topic.truths is not None:
+            self._ribbon(cut_top(area, RIBBON), self._topic.truths)
         self._pen.box(area, PLOT_GROUND, 3)
         apart = self._topic.kind == "number" or (len(places) == 1 and not self._chances)
         if not (apart or self._chances) and area.h > 44:
@@ -185,6 +188,13 @@ class Section:
             if row.truth is not None and not self._chances and len(places) <= 6:
                 plot.level(row.truth, INK if len(places) == 1 else row.colour)
             plot.curve(parts[0], row.colour)
+
+    def _ribbon(self, area: FRect, truths: Floats) -> None:
+        """Show a truth that changes: at each time, each option gets its share of the height."""
+        area.h -= 2
+        colours = [row.colour for row in self._topic.rows]
+        Plot(self._pen, area.inflate(0, 5), Scale(), self._times).stack(truths, colours)
+        self._pen.stamp(marks.truth, (area.x, area.centery), 13)
 
     def _recent_moves(self, area: FRect, observer: int) -> None:
         """Shade each action by its predicted chance at each recent step; dot the one taken."""

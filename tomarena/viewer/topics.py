@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise, takewhile, zip_longest
 from typing import Any, Literal
 
 import numpy as np
 
-from ..arena.record import Frame
+from ..arena.mistakes import mistakes
+from ..arena.record import Frame, Header, truths
 from ..model.arrays import Floats
 from ..model.estimate import CHOICES, NAMED_BY, QUANTITIES
 from . import palette, tiles
@@ -23,7 +24,7 @@ HINTS = {
     "goal": "where it is heading",
     "level": "how deeply it thinks about others",
     "belief": "what it takes to be so",
-    "attribution": "what it thinks another believes",
+    "attribution": "what it thinks that {other} thinks",
     "world": "what is really so",
     "desire": "the weight it gives each feature",
     "rationality": "how surely it takes its best move",
@@ -50,6 +51,7 @@ class Topic:
             for a "spread", the low and high ends of its interval.
         minor: whether it gets less room, and is shortened first.
         omitted: how many rows were dropped.
+        truths: (points, rows), the true chances over time, if they ever changed.
     """
 
     title: str
@@ -59,6 +61,7 @@ class Topic:
     course: Floats = field(repr=False)
     minor: bool = False
     omitted: int = 0
+    truths: Floats | None = field(default=None, repr=False)
 
     def shortened(self, most: int) -> "Topic":
         """Keep the rows with the largest values, true or estimated, in their order."""
@@ -68,8 +71,10 @@ class Topic:
         weights = np.maximum(weights, [abs(row.truth or 0) for row in self.rows])
         kept = np.sort(np.argsort(-weights, kind="stable")[:most])
         rows = [self.rows[place] for place in kept]
+        truths = None if self.truths is None else self.truths[:, kept]
+        omitted = len(self.rows) - most
         return replace(
-            self, rows=rows, course=self.course[..., kept], omitted=len(self.rows) - most
+            self, rows=rows, course=self.course[..., kept], omitted=omitted, truths=truths
         )
 
 
@@ -81,8 +86,14 @@ class Dossier:
         self.observers = [
             i for i, post in enumerate(moment.header.observers) if post.actor == actor
         ]
-        self.truth: Any = moment.header.truths[actor] if truth else {}
+        self._revealing = truth
+        self.truth: Any = self._truth(moment.now)
         self._answers: list[Any] = [moment.frame.reports[i].estimate for i in self.observers]
+
+    def _truth(self, point: Point) -> dict[str, Any]:
+        header, actor = self._header, self.actor
+        now = {**header.truths[actor], **truths(header, point.frame, actor)}
+        return now if self._revealing else {}
 
     @cached_property
     def names(self) -> list[str]:
@@ -128,19 +139,29 @@ class Dossier:
             answer = _answer(point, observer, name)
             return answer and [answer["probs"]]
 
-        truth = self.truth.get(name)
-        truths = truth if isinstance(truth, list) else [] if truth is None else [None] * truth + [1]
+        truth = self.truth.get(name, [])
         given = [len(answers[name]["probs"]) for answers in self._answers if name in answers]
         names = getattr(self._header, NAMED_BY[name]) if name in NAMED_BY else ()
-        count = max(len(truths), len(names), *given)
+        count = max(len(truth), len(names), *given)
         word = "level" if name == "level" else "option"
         labels = [*names, *(f"{word} {i}" for i in range(len(names), count))]
         rows = [
-            Row(label, palette.of_name(label, labels), truths[i] if i < len(truths) else None)
-            for i, label in enumerate(labels)
+            Row(label, palette.of_name(label, labels), chance or None)
+            for label, chance in zip_longest(labels, truth)
         ]
-        hint = HINTS[name] + "; the truth is its first belief" * isinstance(truth, list)
-        return Topic(name.title(), hint, "chance", rows, self._course(read, count))
+        past = [self._truth(point).get(name, []) for point in self.moment.course]
+        changed = any(earlier != truth for earlier in past)
+        course = np.array([[*p, *[0] * count][:count] for p in past], float) if changed else None
+        hint = self._hint(name)
+        return Topic(name.title(), hint, "chance", rows, self._course(read, count), truths=course)
+
+    def _hint(self, name: str) -> str:
+        frame = self.moment.frame
+        hint = HINTS[name].format(other=other_than(self._header, self.actor))
+        if name in self.truth and name in mistakes(frame, self.actor):
+            return f"{hint}, wrongly"
+        opening = name == "belief" and name not in truths(self._header, frame, self.actor)
+        return hint + "; the truth is its first belief" * (opening and name in self.truth)
 
     def _quantity(self, name: str) -> Topic:
         def read(point: Point, observer: int) -> Any:
@@ -209,6 +230,12 @@ class Dossier:
         title = title or ("Diagnostics" if minor else "Hypotheses")
         hint = "as the observer weighs them" if kind == "chance" else "the observer's own figures"
         return Topic(title, hint, kind, rows, self._course(read, len(rows)), minor)
+
+
+def other_than(header: Header, player: int) -> str:
+    """Name the player whom an attribution is about, where only one can be meant."""
+    others = [name for seat, name in enumerate(header.players) if seat != player]
+    return others[0] if len(others) == 1 else "another"
 
 
 def _answer(point: Point, observer: int, name: str) -> Any:

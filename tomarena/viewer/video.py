@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pygame
 
+from ..arena.files import replacing
 from ..arena.record import Frame, Header
 from .dashboard import SIZE, draw_dashboard
 from .gif import Pixels, write_gif
@@ -40,15 +40,11 @@ def export(
     animated = target.suffix.lower() == ".gif"
     if step is not None and animated:
         raise ValueError("a GIF shows the whole match; name a .png to draw one step")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        with draft.open("wb") as file:
-            if animated:
-                write_gif(file, _film(moments(header, frames)))
-            else:
-                pygame.image.save(_still(moments(header, frames), step), file, "png")
-        draft.replace(target)
+    with replacing(target) as file:
+        if animated:
+            write_gif(file, _film(moments(header, frames)))
+        else:
+            pygame.image.save(_still(moments(header, frames), step), file, "png")
 
 
 def _still(match: Iterable[Moment], step: int | None) -> pygame.Surface:

@@ -5,8 +5,12 @@ from collections.abc import Iterator
 
 from pygame import FRect
 
+from ..arena.mistakes import favoured
+from ..arena.record import Header, truths
+from ..model.lens import CLEAR, Lens
 from ..model.scene import Sprite
 from . import marks, palette
+from .beliefs import draw_beliefs
 from .board import Overlay
 from .history import draw_history
 from .legend import Entry, likeness, sign
@@ -22,6 +26,8 @@ def draw_world(pen: Pen, area: FRect, moment: Moment, progress: float, truth: bo
     pen.box(area, palette.WHITE, 12)
     area = area.inflate(-32, -32)
     entries = [*_entries(moment)] if has_board(moment.frame.scene) else []
+    entries += _losses(_lens(header))
+    draw_beliefs(pen, area, moment, truth)
     if not moment.frame.scene.moves:
         draw_history(pen, area, moment)
     scenes = [frame.scene for frame in moment.episode]
@@ -45,14 +51,34 @@ def _overlay(moment: Moment, truth: bool) -> Overlay:
             moves[actor] = dict(zip(header.actions[actor], report.prediction or (), strict=False))
         if "goal" in report.estimate and "goal" in header.questions and not goal_chances:
             goal_chances = dict(zip(header.goals, report.estimate["goal"]["probs"], strict=False))
-        if truth and "goal" in header.truths[actor]:
-            true_goals.append(header.goals[header.truths[actor]["goal"]])
+        if truth:
+            goal = truths(header, moment.frame, actor).get("goal", ())
+            true_goals += [header.goals[number] for number in favoured(goal)]
         surprise = moment.now.surprises[observer]
         if surprise.fresh and surprise.latest > -math.log(SURPRISING):
             surprising.append(actor)
-    return Overlay(
-        header.goals or goals_on(moment.frame.scene), moves, goal_chances, true_goals, surprising
-    )
+    # Sprites that are named after worlds take their colours, as those named after goals do.
+    names = header.goals or goals_on(moment.frame.scene) or header.worlds
+    return Overlay(names, moves, goal_chances, true_goals, surprising, _lens(header).blind)
+
+
+def _lens(header: Header) -> Lens:
+    """Return what the spectators lose; an observer with a seat sees what the game shows it."""
+    spectated = any(post.seat is None for post in header.observers)
+    return Lens.of(header.scenario.get("sensor", CLEAR)) if spectated else CLEAR
+
+
+def _losses(lens: Lens) -> Iterator[Entry]:
+    if lens.blind:
+        yield sign("the observer is blind here", marks.hatching)
+    losses = {
+        "sees no actions": not lens.actions,
+        f"misses {lens.dropout:.0%} of steps": lens.dropout,
+        f"has {lens.noise:.0%} noise": lens.noise,
+    }
+    for loss, suffered in losses.items():
+        if suffered:
+            yield sign(f"the observer {loss}", marks.closed_eye)
 
 
 def _entries(moment: Moment) -> Iterator[Entry]:
