@@ -12,6 +12,7 @@ from tomarena.model.compiled import kernel
 from .grid import Grid
 
 MOSTLY = 0.5
+MAX_CACHED_CELLS = 200_000
 
 
 class Sight:
@@ -24,6 +25,7 @@ class Sight:
     def __init__(self, grid: Grid, reach: float | None = None) -> None:
         self.grid = grid
         self.reach = math.inf if reach is None else number(reach, "sight", 0)
+        self._fogs: dict[tuple[int, int], tuple[tuple[int, int], ...]] = {}
 
     def share(self, eyes: ArrayLike, targets: ArrayLike) -> Floats:
         """Return how much of each target's square is in view. Places (..., 2) are broadcast."""
@@ -39,8 +41,13 @@ class Sight:
 
     def fog(self, eye: ArrayLike) -> tuple[tuple[int, int], ...]:
         """Return the open cells that are not seen from a place, as `Scene.fog` lists them."""
-        cells = np.argwhere(self.grid.open)
-        return tuple((row, col) for row, col in cells[~self.sees(eye, cells)].tolist())
+        row, col = np.asarray(eye).tolist()
+        if (row, col) not in self._fogs:
+            if len(self._fogs) * self.grid.open.size > MAX_CACHED_CELLS:
+                self._fogs.clear()
+            cells = np.argwhere(self.grid.open)
+            self._fogs[row, col] = tuple(map(tuple, cells[~self.sees(eye, cells)].tolist()))
+        return self._fogs[row, col]
 
 
 @kernel()
@@ -55,7 +62,14 @@ def _shares(walls: Bools, ends: Ints, reach: float) -> Floats:
             continue
         n = 0
         for i in range(min(down, 0), max(down, 0) + 1):
-            for j in range(min(right, 0), max(right, 0) + 1):
+            first, last = min(right, 0), max(right, 0)
+            if down:  # only walls beside the line can shade the target
+                middle, margin = i * right / down, 1 + abs(right / down)
+                first, last = (
+                    max(first, int(middle - margin) - 1),
+                    min(last, int(middle + margin) + 1),
+                )
+            for j in range(first, last + 1):
                 if walls[row + i, col + j] and (i != down or j != right):
                     low, high = 1.0, 0.0
                     for corner in range(4):

@@ -1,7 +1,7 @@
 """Runs a method on recorded episodes."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, overload
 
 from ..inference.evidence import Evidence
@@ -10,6 +10,7 @@ from ..inference.reduction import Habits
 from ..model.estimate import Estimate
 from ..model.game import Game
 from ..model.mdp import MDP
+from ..planning.beliefs import POMDP
 from . import registry
 from .episodes import Episode, read_episodes
 from .plugins import make
@@ -38,7 +39,8 @@ def fit(
     Args:
         method: such as "maxcausal" or "multi_maxent". One whose first parameter is named `game`
             gets the game and a `Tally`; any other gets an MDP and `Evidence`. In a game of several
-            players, that MDP has the others' observed habits averaged into it.
+            players, that MDP has the others' observed habits averaged into it. One whose first
+            is named `pomdp` gets a seat's `POMDP` and the episodes, which may hold its percepts.
         game: an MDP, a game, or a game's name.
         episodes: a list of (states, actions), with or without the final state, or a `Record`. In a
             game, each action is a joint one, in seat order or by player, as numbers or names; the
@@ -51,17 +53,23 @@ def fit(
         An estimate or, for a game of several players and no `actor`, one for each by name.
     """
     function, spec = registry.load("method", method), registry.parse(method)
-    whole_game = next(iter(inspect.signature(function).parameters), None) == "game"
+    takes = next(iter(inspect.signature(function).parameters), None)
+    whole_game = takes == "game"
 
     def run(*arguments: Any) -> Any:
         keywords = spec.keywords | options
         return registry.call(function, spec.name, *arguments, *spec.positional, **keywords)
 
+    if takes == "pomdp":
+        return _over_beliefs(run, make(game), episodes, actor)
     if isinstance(game, MDP) and not (whole_game or isinstance(episodes, Record) or actor):
         return run(game, Evidence.from_episodes(game, episodes))  # type: ignore[no-any-return]
     made = make(game)
     if not made.fully_observed:
-        raise ValueError(f"fit needs a game whose players see the whole state, unlike {made.name}")
+        raise ValueError(
+            f"{spec.name} needs a game whose players see the whole state, unlike {made.name}; "
+            "pomdp_irl does not"
+        )
     players = made.players if actor is None else [made.players[made.seat(actor)]]
     checked = read_episodes(made, episodes)
     if whole_game:
@@ -69,6 +77,18 @@ def fit(
     else:
         estimates = {name: run(*_seat(made, made.seat(name), checked)) for name in players}
     return estimates if len(players) > 1 else estimates[players[0]]
+
+
+def _over_beliefs(
+    run: Callable[..., Estimate], game: Game, episodes: Episodes, actor: str | int | None
+) -> Estimate | dict[str, Estimate]:
+    if isinstance(episodes, Record):
+        episodes = [(game.tables.states[rows], a) for rows, a in read_episodes(game, episodes)]
+    elif isinstance(episodes, Iterator):
+        episodes = list(episodes)
+    if actor is not None or len(game.players) == 1:
+        return run(POMDP(game, game.seat(actor or 0)), episodes)
+    return {name: run(POMDP(game, seat), episodes) for seat, name in enumerate(game.players)}
 
 
 def _seat(game: Game, player: int, episodes: list[Episode]) -> tuple[MDP, Evidence]:

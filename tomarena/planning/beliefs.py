@@ -8,9 +8,10 @@ from scipy import sparse
 
 from ..model.arrays import Floats, finite
 from ..model.checks import whole
-from .beliefs_graph import Graph, fingerprints, reachable
+from .beliefs_graph import Graph, reachable
 from .beliefs_points import PointBased
 from .beliefs_problem import POMDP, Beliefs
+from .beliefs_sample import Sample
 from .plan import plan
 
 __all__ = ["POMDP", "BeliefPlanner", "Beliefs"]
@@ -54,12 +55,19 @@ class BeliefPlanner:
         self._grid = None if grid is None else whole(grid, "grid", 1)
         self._points = whole(points, "points", 1)
         self._limit = min(limit, MAX_VALUES // (len(self._desires) * problem.mdp.n_actions))
-        openings = [problem.opening(sight, opinions) for sight in problem.opening_sights()]
-        roots = [problem.spread(self._corners(beliefs)[0]) for beliefs in openings]
-        self._roots = sparse.csr_array(sparse.vstack(roots))
+        self._starts = problem.starts(opinions)
+        self._roots = problem.openings(self._starts)
+        if self._grid:
+            sights = np.unique(problem.sights[self._roots.indices]).tolist()
+            corners = [problem.spread(self._corners(self.opening(sight))[0]) for sight in sights]
+            self._roots = sparse.csr_array(sparse.vstack(corners))
         self._solved: list[tuple[Graph, Floats]] = []
         self._sampled: PointBased | None = None
         self._solve(self._roots)
+
+    def opening(self, sight: int) -> Beliefs:
+        """Return the belief that each of the opinions leads to, as an episode opens."""
+        return self.problem.opened(sight, self._starts)
 
     @property
     def exact(self) -> bool:
@@ -71,9 +79,8 @@ class BeliefPlanner:
         if graph is None:
             endless = self._discounts.max() == 1
             horizon = self._horizon or (self.problem.game.max_steps if endless else None)
-            self._sampled = PointBased(
-                self.problem, self._roots, self._desires, self._discounts, self._points, horizon
-            )
+            sample = Sample(self.problem, self._roots, self._points, len(self._desires))
+            self._sampled = PointBased(sample, self._desires, self._discounts, horizon)
             return
         mdp = graph.mdp
         q = np.empty((mdp.n_states, len(self._desires), mdp.n_actions))
@@ -106,11 +113,9 @@ class BeliefPlanner:
         return np.where(legal, np.tensordot(shares, np.where(legal, q, 0), 1), -np.inf)
 
     def _at(self, beliefs: Beliefs) -> Floats:
-        members = self.problem.members(beliefs.sight)
-        keys = fingerprints(members, beliefs.probs).sum(1).tolist()
         for graph, q in self._solved:
-            if None not in (nodes := [graph.numbers.get(key) for key in keys]):
-                return q[np.array(nodes)]
+            if (nodes := graph.find(self.problem, beliefs)) is not None:
+                return q[nodes]
         if self._sampled is not None:
             return self._sampled.q(beliefs).swapaxes(0, 1)
         self._solve(self.problem.spread(beliefs))  # a surprise has led off every plan so far
@@ -126,7 +131,7 @@ class BeliefPlanner:
     def value(self, opinion: ArrayLike | None = None) -> Floats:
         """Return what an episode is worth (D,) before its first percept, to one who thinks so."""
         problem, total = self.problem, np.zeros(len(self._desires))
-        chances = np.bincount(problem.sights, problem.start(opinion))
+        chances = np.bincount(problem.sights, problem.starts([opinion]).toarray()[0])
         for sight in np.flatnonzero(chances).tolist():
             q = self.q(problem.opening(sight, [opinion]))[0]
             total += chances[sight] * np.nan_to_num(q.max(1), neginf=0)

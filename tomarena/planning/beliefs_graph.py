@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ..model.arrays import Floats, Ints
 from ..model.mdp import MDP
-from .beliefs_problem import POMDP
+from .beliefs_problem import POMDP, Beliefs
 
 RESOLUTION = 1e-10  # beliefs that round alike are one, which closes chains such as Tiger's
 
@@ -58,6 +58,12 @@ class Graph(NamedTuple):
     mdp: MDP
     numbers: dict[int, int]
 
+    def find(self, problem: POMDP, beliefs: Beliefs) -> Ints | None:
+        """Return each belief's state in `mdp`, if all are there."""
+        marks = fingerprints(problem.members(beliefs.sight), beliefs.probs)
+        nodes = [self.numbers.get(key) for key in marks.sum(1).tolist()]
+        return None if None in nodes else np.array(nodes)
+
 
 def reachable(problem: POMDP, roots: sparse.csr_array, limit: int) -> Graph | None:
     """Return all that can follow the roots, or None if their chances number over `limit`."""
@@ -82,11 +88,16 @@ def reachable(problem: POMDP, roots: sparse.csr_array, limit: int) -> Graph | No
         nodes, frontier = admit(found.beliefs)
         edges.append((found.chances, first * n_actions + found.moves, nodes))
     chances, moves, nodes = map(np.concatenate, zip(*edges, strict=True))
-    transitions = sparse.csr_array(
-        (chances, (moves, nodes)), (len(numbers) * n_actions, len(numbers))
-    )
-    beliefs, mdp = sparse.csr_array(sparse.vstack(layers)), problem.mdp
+    beliefs = sparse.csr_array(sparse.vstack(layers))
+    return Graph(belief_mdp(problem, beliefs, chances, moves, nodes), numbers)
+
+
+def belief_mdp(
+    problem: POMDP, beliefs: sparse.csr_array, chances: Floats, moves: Ints, nodes: Ints
+) -> MDP:
+    """Return the MDP over beliefs (N, S), in which the moves lead to the nodes by those chances."""
+    mdp, n = problem.mdp, beliefs.shape[0]
+    transitions = sparse.csr_array((chances, (moves, nodes)), (n * mdp.n_actions, n))
     features = beliefs @ mdp.features.reshape(mdp.n_states, -1)
     legal = mdp.legal[beliefs.indices[beliefs.indptr[:-1]]]
-    shaped = features.reshape(-1, *mdp.features.shape[1:])
-    return Graph(MDP(transitions, shaped, mdp.discount, legal=legal), numbers)
+    return MDP(transitions, features.reshape(n, *mdp.features.shape[1:]), mdp.discount, legal=legal)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -98,16 +98,48 @@ class POMDP:
         clashes = differs[:, :n] & (self._looks[:, :n] != HIDDEN) & (look[:n] != HIDDEN)
         return int(np.lexsort((differs.sum(1), clashes.sum(1)))[0])
 
+    def sight_of(self, given: Any) -> int:
+        """Return the sight of a percept that a user typed, or of a whole state."""
+        row = np.atleast_1d(np.asarray(given, object)).tolist()
+        if HIDDEN not in row:
+            return int(self.sights[self.tables.index([self.game.state(given)])[0]])
+        percepts = self._looks[:, : len(self.game.sizes)]
+        fits = np.flatnonzero((percepts == row).all(1)) if len(row) == percepts.shape[1] else ()
+        if len(fits) != 1:
+            cause = "leaves its legal moves open; give the state" if len(fits) else "never occurs"
+            raise ValueError(f"the percept {given!r} of {self.game.players[self.player]} {cause}")
+        return int(fits[0])
+
+    def starts(self, opinions: Sequence[ArrayLike | None]) -> sparse.csr_array:
+        """Return the chances (B, S) of opening states, from opinions on the worlds.
+
+        None stands for the true odds.
+        """
+        rows = [sparse.csr_array(self._start(opinion)[None]) for opinion in opinions]
+        return sparse.csr_array(sparse.vstack(rows))
+
     def opening(self, sight: int, opinions: Sequence[ArrayLike | None]) -> Beliefs:
         """Return beliefs as an episode opens, from opinions on the worlds (None: the true odds)."""
-        starts = np.array([self.start(opinion) for opinion in opinions])
-        (support,) = starts.any(0).nonzero()
-        return self._settled(sight, starts[:, self.members(sight)], support, starts[:, support])
+        return self.opened(sight, self.starts(opinions))
 
-    def opening_sights(self) -> Ints:
-        return np.unique(self.sights[self.tables.start > 0])
+    def opened(self, sight: int, starts: sparse.csr_array) -> Beliefs:
+        support = np.unique(starts.indices).astype(np.int64)
+        mass = starts[:, self.members(sight)].toarray()
+        return self._settled(sight, mass, support, starts[:, support].toarray())
 
-    def start(self, opinion: ArrayLike | None) -> Floats:
+    def openings(self, starts: sparse.csr_array) -> sparse.csr_array:
+        """Return every belief (N, S) that an episode can open with."""
+        entries, n_sights = starts.tocoo(), len(self.widths)
+        events = entries.row.astype(np.int64) * n_sights + self.sights[entries.col]
+        expected, rows = np.unique(events, return_inverse=True)
+        probs = entries.data / np.bincount(rows, entries.data)[rows]
+        found = [sparse.csr_array((probs, (rows, entries.col)), (len(expected), len(self.sights)))]
+        real = np.unique(self.sights[self.tables.start > 0])
+        foreseen = np.bincount(expected % n_sights, minlength=n_sights)[real] == starts.shape[0]
+        found += [self.spread(self.opened(sight, starts)) for sight in real[~foreseen]]
+        return sparse.csr_array(sparse.vstack(found))
+
+    def _start(self, opinion: ArrayLike | None) -> Floats:
         """Return the chance of each opening state, given the chance of each world."""
         start, names = self.tables.start, self.game.worlds
         if opinion is None:
@@ -131,13 +163,13 @@ class POMDP:
 
     def update(self, beliefs: Beliefs, step: Step) -> Beliefs:
         """Return the beliefs after a step that this seat saw."""
-        seen = [step.seen[seat] for seat in self._watched]
-        sizes = [self.tables.n_actions[seat] for seat in self._watched]
-        cue = None if HIDDEN in seen else int(np.ravel_multi_index(seen, sizes)) if seen else 0
-        return self.after(beliefs, step.seen[self.player], cue, self.sight(step.after))
+        return self.after(beliefs, step.seen, self.sight(step.after))
 
-    def after(self, beliefs: Beliefs, action: int, cue: int | None, sight: int) -> Beliefs:
-        """Return the beliefs after an action, a cue (None: any) and a new sight."""
+    def after(self, beliefs: Beliefs, joint: Sequence[int], sight: int) -> Beliefs:
+        """Return the beliefs after a joint action (others' may be `HIDDEN`) and a new sight."""
+        action, seen = joint[self.player], [joint[seat] for seat in self._watched]
+        sizes = [self.tables.n_actions[seat] for seat in self._watched]
+        cue = int(np.ravel_multi_index(seen, sizes)) if seen and HIDDEN not in seen else None
         key = beliefs.sight, action, cue, sight
         if key not in self._blocks:
             if len(self._blocks) >= MAX_CACHED:
