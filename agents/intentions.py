@@ -1,5 +1,6 @@
 """Actors whose intentions change as they go. They expect any other player to move at random."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ MAX_BUDGET = 1_000_000
 def _kinds(*columns: Floats | Ints) -> tuple[Floats, Ints]:
     """Return the distinct rows of some columns, so that like minds share their planning."""
     kinds, kind_of = np.unique(np.column_stack(columns), axis=0, return_inverse=True)
-    return kinds, kind_of.ravel()
+    return np.asarray(kinds, np.float64), kind_of.ravel()
 
 
 class Aim(NamedTuple):
@@ -34,16 +35,24 @@ class Switcher(ta.Policy):
 
     Args:
         rate: the chance, after each move, that the goal is drawn again, evenly among all.
+        desires: what it switches among in place of the game's goals, each a list of weights or a
+            table by feature name.
     """
 
-    needs = ("tables", "state", "goals")
-
-    def __init__(self, rate: float = 0.05) -> None:
-        self.rate = number(rate, "rate", 0, 1)
+    def __init__(self, rate: float = 0.05, desires: Sequence[Any] = ()) -> None:
+        self.rate, self.desires = number(rate, "rate", 0, 1), desires
+        if not isinstance(desires, list | tuple):
+            raise ValueError(f"desires must be a list of desires, not {desires!r}")
+        self.needs = ("tables", "state", *["goals"] * (not desires))  # type: ignore[misc]
 
     def begin(self, minds: ta.Minds) -> Aim:
         game, mdp = minds.game, minds.game.tables.mdp(minds.player)
-        goals = np.array([game.goal_desire(g, minds.player) for g in range(len(game.goals))])
+        if self.desires and (minds.goal >= 0).any():
+            raise ValueError("a switcher with its own desires cannot have a goal too")
+        goals = np.array(
+            [game.weights(desire) for desire in self.desires]
+            or [game.goal_desire(goal, minds.player) for goal in range(len(game.goals))]
+        )
         tastes = np.array([game.weights({} if m.desire is None else m.desire) for m in minds])
         kinds, kind_of = _kinds(minds.discount, tastes)
         q = [ta.plan(mdp, kind[1:] + goals, soft=False, discount=kind[0]).q for kind in kinds]
@@ -55,7 +64,7 @@ class Switcher(ta.Policy):
         return memory._replace(state=view.index, goal=goal, over=over)
 
     def whims(self, minds: ta.Minds, memory: Aim) -> list[tuple[Any, Aim]]:
-        count = len(minds.game.goals)
+        count = memory.q.shape[1]
         if memory.goal < 0:
             chances = [np.where(minds.goal < 0, 1 / count, minds.goal == g) for g in range(count)]
         else:
@@ -72,7 +81,9 @@ class Switcher(ta.Policy):
         return softmax(np.where(legal, scores, -1e300))
 
     def reveal(self, minds: ta.Minds, memory: Aim) -> dict[str, Floats]:
-        return {"goal": np.eye(len(minds.game.goals))[memory.goal]} if memory.goal >= 0 else {}
+        if self.desires or memory.goal < 0:
+            return {}
+        return {"goal": np.eye(len(minds.game.goals))[memory.goal]}
 
     def key(self, memory: Aim) -> tuple[int, int]:
         return memory.state, memory.goal

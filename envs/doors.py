@@ -72,7 +72,7 @@ class DoorsKeysGems(ta.Game):
         self.sizes = (*self.grid.shape, 2 ** len(vault.keys), 2 ** len(vault.doors), 2)
         self.discount = number(discount, "discount", 0, 1)
         walks = self.grid.distances(vault.start)
-        self.max_steps = 50 + 4 * (1 + len(vault.keys)) * int(walks[np.isfinite(walks)].max())
+        self.max_steps = 100 + 4 * (1 + len(vault.keys)) * int(walks[np.isfinite(walks)].max())
 
     def _bits(self, places: Sequence[tuple[int, int]]) -> Ints:
         """Return a map with each place's bit, and a margin beyond the last row and column."""
@@ -109,10 +109,10 @@ class DoorsKeysGems(ta.Game):
     def _locks(self, states: Ints) -> Ints:
         """Return the bit of the locked door on each side, or 0, (N, 4)."""
         beside = states[:, None, :2] + self.grid.shifts
-        return self._door_at[beside[..., 0], beside[..., 1]] & ~states[:, OPENED, None]
+        return np.asarray(self._door_at[beside[..., 0], beside[..., 1]] & ~states[:, OPENED, None])
 
     def _loose_key(self, states: Ints) -> Ints:
-        return self._key_at[states[:, ROW], states[:, COL]] & ~states[:, TAKEN]
+        return np.asarray(self._key_at[states[:, ROW], states[:, COL]] & ~states[:, TAKEN])
 
     def legal(self, states: Ints, player: int) -> Bools:
         locked = self._locks(states) > 0
@@ -140,7 +140,7 @@ class DoorsKeysGems(ta.Game):
         return features
 
     def goal_desire(self, goal: int, player: int) -> Floats:
-        # Taking another gem is worse than any walk on this map.
+        # Taking another gem is worse than any walk, even an endless one at the usual discount.
         weights = np.full(len(self.features), -10.0 * self.max_steps)
         weights[[0, 1 + goal]] = -1, 0
         return weights

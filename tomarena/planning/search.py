@@ -56,7 +56,7 @@ class Graph:
         gains = distances[:, None] - ahead[self.leads]
         useful = (gains > 0) & (self.leads < len(distances))
         rate = (self.costs[useful] / gains[useful]).min(initial=np.inf)
-        return ahead * np.floor(rate / GRAIN) * GRAIN if rate < np.inf else 0 * ahead
+        return np.asarray(ahead * (rate // GRAIN * GRAIN if rate < np.inf else 0))
 
 
 def likeliest_outcomes(mdp: MDP) -> Ints:
