@@ -1,11 +1,13 @@
 """The default observer."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import tomarena as ta
+from tomarena.arena.acquaintance import posterior
 from tomarena.inference.bayesian.trackers import action_evidence
 from tomarena.model.arrays import Floats, restrict
 from tomarena.model.estimate import CHOICES, QUANTITIES
@@ -28,15 +30,18 @@ class Auto(ta.Observer):
 
     def start(self, briefing: ta.Briefing) -> None:
         self.briefing = briefing
-        candidates = {name: ta.make_observer(name) for name in (*_models(briefing), *SHORTCUTS)}
-        self.members = {n: member for n, member in candidates.items() if not member.lacks(briefing)}
+        self.members = _suited(briefing, _models(briefing))
+        self._model = next(iter(self.members.values()), None)
+        # Trust is earned by predicting moves, so rivals are of use only where moves can be told.
+        if briefing.sees_state or _shows_moves(briefing) or not self.members:
+            self.members |= _suited(briefing, SHORTCUTS)
         for member in self.members.values():
             member.start(briefing)
         self.opening = np.ones(len(self.members))
-        if next(iter(self.members)) not in SHORTCUTS:
+        if self._model and len(self.members) > 1:
             self.opening[0] = (len(self.members) - 1) * TRUST_IN_MODEL / (1 - TRUST_IN_MODEL)
         self.opening /= self.opening.sum()
-        self.weights, self.sees_state = self.opening, briefing.sees_state
+        self.weights = self.opening
 
     def begin(self, game: ta.Game) -> None:
         for member in self.members.values():
@@ -48,11 +53,16 @@ class Auto(ta.Observer):
         return self.weights @ self.predictions
 
     def observe(self, step: ta.Step) -> None:
-        telling = self.sees_state or step.seen[step.actor] != ta.HIDDEN
-        if len(self.members) > 1 and telling and not step.before.forced:
-            posterior = self.weights * (self.predictions @ action_evidence(step))
-            if total := posterior.sum():
-                self.weights = (1 - SWITCHING) * posterior / total + SWITCHING * self.opening
+        if len(self.members) > 1 and not step.before.forced:
+            briefing = self.briefing
+            evidence = (
+                action_evidence(step)
+                if briefing.sees_state
+                else briefing.lens.action_likelihood(step.seen[step.actor], briefing.n_actions)
+            )
+            earned = self.weights * (self.predictions @ evidence)
+            if (total := earned.sum()) and np.ptp(evidence):
+                self.weights = (1 - SWITCHING) * earned / total + SWITCHING * self.opening
         for member in self.members.values():
             member.observe(step)
 
@@ -70,6 +80,10 @@ class Auto(ta.Observer):
 
     def hypotheses(self) -> tuple[ArrayLike, ArrayLike] | None:
         return list(self.members.values())[self.weights.argmax()].hypotheses()
+
+    def posterior(self) -> ta.Prior:
+        """Return its model's posterior; the shortcuts have none."""
+        return posterior(self._model, self.briefing) if self._model else self.briefing.prior
 
     def estimate(self) -> ta.Estimate:
         """Mix the members' probabilities, and take each quantity from the most trusted."""
@@ -89,16 +103,21 @@ class Auto(ta.Observer):
         return ta.Estimate(**answers, diagnostics=diagnostics, notes=notes)
 
 
+def _suited(briefing: ta.Briefing, names: Iterable[str]) -> dict[str, ta.Observer]:
+    candidates = {name: ta.make_observer(name) for name in names}
+    return {name: member for name, member in candidates.items() if not member.lacks(briefing)}
+
+
+def _shows_moves(briefing: ta.Briefing) -> bool:
+    return briefing.lens.actions and not briefing.game.private_moves
+
+
 def _models(briefing: ta.Briefing) -> list[str]:
     """Name the model-based observers worth running, the likeliest first."""
     game, prior = briefing.game, briefing.prior
     rows = 1 if game.refusal else game.tables.n_states * briefing.n_actions
     if prior.size <= MAX_SUPPORT and prior.size * rows <= EXACT_BUDGET:
         return ["exact"]
-    if (
-        prior.gaussian_desire(game)
-        and prior.policies == ["soft"]
-        and not briefing.lacks(["state", "actions"])
-    ):
+    if prior.gaussian_desire(game) and prior.policies == ["soft"]:
         return ["maxcausal"]
     return ["smc"] if 256 * rows <= SAMPLING_BUDGET else ["maxcausal"]

@@ -8,8 +8,9 @@ import numpy as np
 
 import tomarena as ta
 from tomarena.inference.bayesian.branching import Branching
+from tomarena.inference.bayesian.chain import Chain
 from tomarena.inference.bayesian.filter import Filter
-from tomarena.inference.bayesian.history import Counts, History
+from tomarena.inference.bayesian.history import Counts, History, Readings
 from tomarena.inference.bayesian.smc import ParticleFilter
 from tomarena.inference.bayesian.trackers import Direct, Forward, Tracker
 from tomarena.model.arrays import Floats
@@ -23,7 +24,10 @@ def policies(briefing: ta.Briefing) -> list[ta.Policy]:
 
 
 def tracker_for(
-    briefing: ta.Briefing, minds: Sequence[ta.Mind], hindsight: bool = False
+    briefing: ta.Briefing,
+    minds: Sequence[ta.Mind],
+    hindsight: bool = False,
+    chain: Chain | None = None,
 ) -> Tracker:
     """Return the cheapest tracker that is exact for the prior's policies and the viewpoint."""
     game = briefing.game
@@ -32,8 +36,8 @@ def tracker_for(
     if not (hindsight or whimsical):
         if briefing.sees_state and (briefing.sees_actions or stationary):
             return Direct(crowd)
-        if stationary and len(game.players) == 1:
-            return Forward(crowd, briefing.lens)
+        if stationary and briefing.seat is None:
+            return Forward(crowd, briefing.lens, chain)
     seat = None if briefing.seat is None else game.seat(briefing.seat)
     return Branching(crowd, briefing.lens, seat, remember=hindsight)
 
@@ -68,6 +72,9 @@ class Bayesian(ta.Observer):
     def hypotheses(self) -> tuple[Floats, Floats] | None:
         return self.filter.hypotheses()
 
+    def posterior(self) -> ta.Prior:
+        return self.filter.posterior()
+
 
 class Exact(Bayesian):
     """The exact posterior over every mind of a finite prior: the Bayesian ceiling.
@@ -101,8 +108,14 @@ class SequentialMonteCarlo(Bayesian):
         self.sweeps = whole(sweeps, "sweeps", 1, 1000)
 
     def start(self, briefing: ta.Briefing) -> None:
-        track = partial(tracker_for, briefing)
-        history = Counts() if briefing.sees_state and _traits(briefing)[0] else History()
+        history, chain = History(), None
+        if _traits(briefing) == (True, False):
+            if briefing.sees_state:
+                history = Counts()
+            elif briefing.seat is None:
+                chain = Chain(briefing.game, briefing.player, briefing.lens)
+                history = Readings(chain)
+        track = partial(tracker_for, briefing, chain=chain)
         self.filter = ParticleFilter(
             briefing.prior, track, history, briefing.rng, self.particles, self.sweeps
         )

@@ -1,19 +1,25 @@
 """The online maximum causal entropy observer."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import tomarena as ta
+from tomarena.inference.bayesian.chain import Chain
+from tomarena.inference.entropy.latent_online import OnlineLatent
 from tomarena.inference.entropy.online import OnlineMaxCausal
 from tomarena.inference.reduction import Reduction
 from tomarena.model.arrays import Floats
 from tomarena.model.checks import number
+from tomarena.model.lens import CLEAR
 from tomarena.model.prior import DESIRE_SPREAD
 
 
 class MaxCausal(ta.Observer):
     """Online maximum causal entropy IRL: a desire with error bars.
 
-    Rationality cannot be told from the desire's scale, so it reports their product.
+    Rationality cannot be told from the desire's scale, so it reports their product. Where the
+    sensor hides states or actions, it sums over them.
 
     Args:
         forgetting: what each move multiplies the weight of earlier ones by.
@@ -21,16 +27,44 @@ class MaxCausal(ta.Observer):
             used if it is Gaussian, and otherwise a weak one.
     """
 
-    needs = ("tables", "state", "actions")
+    needs = ("tables",)
 
     def __init__(self, forgetting: float = 1.0, spread: float | None = None) -> None:
         self.forgetting = number(forgetting, "forgetting", 0.01, 1)
         self.spread = None if spread is None else number(spread, "spread", 1e-9)
 
+    def lacks(self, briefing: ta.Briefing) -> str | None:
+        return replace(briefing, lens=CLEAR).lacks([*self.needs, "state"])
+
     def start(self, briefing: ta.Briefing) -> None:
         prior = self.spread or briefing.prior.gaussian_desire(briefing.game) or DESIRE_SPREAD
-        self.reduction = Reduction(briefing.game.tables, briefing.player, self.forgetting)
-        self.fit = OnlineMaxCausal(self.reduction.mdp, prior, self.forgetting)
+        clear = briefing.sees_state and briefing.sees_actions
+        self._inner: _Clear | _Obscured = (_Clear if clear else _Obscured)(
+            briefing, prior, self.forgetting
+        )
+
+    def begin(self, game: ta.Game) -> None:
+        self._inner.begin(game)
+
+    def predict(self, view: ta.View) -> Floats:
+        return self._inner.predict(view)
+
+    def observe(self, step: ta.Step) -> None:
+        self._inner.observe(step)
+
+    def estimate(self) -> ta.Estimate:
+        return self._inner.fit.estimate()
+
+    def policy(self) -> Floats:
+        return self._inner.policy()
+
+
+class _Clear(ta.Observer):
+    def __init__(
+        self, briefing: ta.Briefing, prior: ta.Gaussian | float, forgetting: float
+    ) -> None:
+        self.reduction = Reduction(briefing.game.tables, briefing.player, forgetting)
+        self.fit = OnlineMaxCausal(self.reduction.mdp, prior, forgetting)
 
     def predict(self, view: ta.View) -> Floats:
         return view.legal.astype(np.float64) if view.forced else self.fit.predict(view.index)
@@ -41,10 +75,30 @@ class MaxCausal(ta.Observer):
         if not step.before.forced:
             self.fit.observe(step.before.index, step.action)
 
-    def estimate(self) -> ta.Estimate:
-        return self.fit.estimate()
-
     def policy(self) -> Floats:
         desire = self.fit.estimate().desire
         assert desire is not None
         return ta.plan(self.reduction.mdp, desire.mean).policy
+
+
+class _Obscured(ta.Observer):
+    def __init__(
+        self, briefing: ta.Briefing, prior: ta.Gaussian | float, forgetting: float
+    ) -> None:
+        chain = Chain(briefing.game, briefing.player, briefing.lens)
+        self.fit = OnlineLatent(chain, prior, forgetting)
+
+    def begin(self, game: ta.Game) -> None:
+        self._opening = True
+
+    def predict(self, view: ta.View) -> Floats:
+        if self._opening:
+            self._opening = False
+            self.fit.begin(view.percept)
+        return self.fit.predict()
+
+    def observe(self, step: ta.Step) -> None:
+        self.fit.observe(step)
+
+    def policy(self) -> Floats:
+        return self.fit.policy()

@@ -13,7 +13,7 @@ from .game import Game
 from .mind import Mind, Minds
 from .policy import Policy, Stationary
 from .step import Percept, View
-from .versions import check_version
+from .versions import check_version, in_real_states
 
 PolicyMaker = Callable[[Any], Policy]
 
@@ -58,7 +58,10 @@ class Crowd:
             whole = believed is game and len(members) == 1
             part = self.minds if whole else Minds(believed, player, [minds[row] for row in rows])
             policy = make_policy(named)
-            self.groups.append(Group(np.array(rows), policy, part, policy.begin(part)))
+            memory = policy.begin(part)
+            if believed is not game and isinstance(policy, Stationary):
+                memory = (in_real_states(memory[0], believed, game, player), *memory[1:])
+            self.groups.append(Group(np.array(rows), policy, part, memory))
 
     def update(self, percept: Percept) -> None:
         for group in self.groups:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -70,12 +71,17 @@ class Lens:
         inside = np.all((boxes[:, :2] <= places) & (places <= boxes[:, 2:]), axis=2)
         return np.asarray(np.any(inside, axis=1))
 
-    def likelihood(self, game: Game, reading: State, percepts: Ints, occluded: Bools) -> Floats:
-        """Return the chance of a reading, for each row of what a clear sensor would show."""
+    def likelihood(
+        self, game: Game, reading: State, percepts: Ints, occluded: Bools | Floats
+    ) -> Floats:
+        """Return the chance of a reading, for each row of what a clear sensor would show.
+
+        `occluded` says whether each row is in a blind spot, or gives the chance that it is.
+        """
         read = np.array(reading)
         garbled = self.noise / np.array(game.sizes) + (1 - self.noise) * (percepts == read)
         columns = np.where((percepts == HIDDEN) | (read == HIDDEN), percepts == read, garbled)
-        missed = np.where(occluded, 1.0, self.dropout)
+        missed = occluded + (1.0 - occluded) * self.dropout
         return np.asarray((1 - missed) * columns.prod(1) + missed * (read == HIDDEN).all())
 
     def action_likelihood(self, seen: int, n_actions: int) -> Floats:
@@ -85,6 +91,11 @@ class Lens:
         chances = np.full(n_actions, self.noise / n_actions)
         chances[seen] += 1 - self.noise
         return chances
+
+    def joint_likelihood(self, seen: Sequence[int], n_actions: Sequence[int]) -> Floats:
+        """Return the chance of what was read of all players' moves, under each joint action."""
+        each = map(self.action_likelihood, seen, n_actions)
+        return np.asarray(reduce(np.multiply.outer, each)).ravel()
 
 
 def _place(game: Game, actor: int, state: State) -> tuple[int, int]:

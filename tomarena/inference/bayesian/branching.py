@@ -1,8 +1,10 @@
 """The general tracker: it follows every true state and memory that would explain what was seen."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import product
+from operator import getitem
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from ...model import rules
 from ...model.arrays import Floats
 from ...model.crowd import Crowd
 from ...model.dynamics import Dynamics
-from ...model.game import State
+from ...model.game import HIDDEN, State
 from ...model.lens import Lens
 from ...model.sensor import Sensor
 from ...model.step import Percept, Step, View
@@ -19,6 +21,7 @@ from .trackers import Tracker, log_chance
 
 MAX_BRANCHES = 512
 NEGLIGIBLE = 1e-9
+RELOCATIONS = 16  # for each branch allowed, how many are tried after an impossible step
 
 
 class Branch(NamedTuple):
@@ -73,13 +76,15 @@ class Branching(Tracker):
 
     def _fit(self, view: View, states: list[State], ended: bool) -> Floats:
         """Return the chance of the view in each state."""
-        game, rows = self._game, np.array(states)
+        numbers: dict[State, int] = {}
+        which = [numbers.setdefault(state, len(numbers)) for state in states]
+        game, rows = self._game, np.array(list(numbers))
         occluded = self._lens.occluded(game, self._actor, rows)
         fit = self._lens.likelihood(game, view.percept, game.percepts(rows, self._seat), occluded)
         legal, terminal = rules.options(game, rows)
         if self._seat is not None:
             fit = fit * (legal[self._seat] == view.own_legal).all(1)
-        return np.asarray(fit * (terminal == ended))
+        return np.asarray(fit * (terminal == ended))[which]
 
     def begin(self, view: View) -> None:
         rows, chances = rules.openings(self._game)
@@ -89,9 +94,27 @@ class Branching(Tracker):
         self._open(states, weights) if weights.any() else self._relocate(view, ended=False)
 
     def _relocate(self, view: View, ended: bool) -> None:
-        """Start again from every state that fits, when none that was expected does."""
-        states = [tuple(row) for row in self._game.tables.states.tolist()]
-        self._open(states, self._fit(view, states, ended))
+        """Start again from the states that fit, when none that was expected does."""
+        expected = np.array([state for state, _ in self._now.branches if state], np.int64)
+        rows = expected if len(expected) else rules.openings(self._game)[0]
+        if self._game.refusal:  # too many states to search, so correct the expected ones
+            rows = np.where(np.equal(view.percept, HIDDEN), rows, view.percept)
+        states = [
+            tuple(row)
+            for row in (rows if self._game.refusal else self._game.tables.states).tolist()
+        ]
+        weights = self._fit(view, states, ended)
+        if not weights.any():  # nothing fits, so the reading is ignored
+            weights = 1.0 * (rules.options(self._game, np.array(states))[1] == ended)
+            weights += not weights.any()
+        room = max(self._limit * RELOCATIONS // len(self._now.branches), 1)
+        if np.count_nonzero(weights) > room:
+            weights[np.argsort(-weights, kind="stable")[room:]] = 0
+            self._truncated()
+        self._open(states, weights)
+
+    def _truncated(self) -> None:
+        self.caveat = f"approximate: only the {self._limit} likeliest histories are followed"
 
     def _open(self, states: list[State], weights: Floats) -> None:
         growth = _Growth()
@@ -113,18 +136,17 @@ class Branching(Tracker):
     def _ways(self, step: Step) -> Iterator[tuple[int, tuple[int, ...], State, float]]:
         """Yield each branch's joint actions and outcomes that fit the actions seen."""
         evidence = [
-            self._lens.action_likelihood(seen, len(names))
+            self._lens.action_likelihood(seen, len(names)).tolist()
             for seen, names in zip(step.seen, self._game.actions, strict=True)
         ]
         for parent, (state, _) in enumerate(self._now.branches):
-            odds = [
-                fit * legal / (1 if player in (self._actor, self._seat) else legal.sum())
-                for player, (fit, legal) in enumerate(
-                    zip(evidence, self._dynamics.options(state).legal, strict=True)
-                )
-            ]
-            for joint in product(*(row.nonzero()[0].tolist() for row in odds)):
-                chance = np.prod([row[action] for row, action in zip(odds, joint, strict=True)])
+            odds = []
+            for player, legal in enumerate(self._dynamics.options(state).legal):
+                moves, fit = legal.nonzero()[0].tolist(), evidence[player]
+                rivals = 1 if player in (self._actor, self._seat) else len(moves)
+                odds.append({move: fit[move] / rivals for move in moves if fit[move]})
+            for joint in product(*odds):
+                chance = math.prod(map(getitem, odds, joint))
                 lottery = self._dynamics.lottery(state, joint)
                 for outcome, luck in zip(lottery.outcomes, lottery.chances, strict=True):
                     yield parent, joint, outcome.state, chance * luck
@@ -162,7 +184,7 @@ class Branching(Tracker):
         ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
         kept = np.sort(ranked[: self._limit])
         if shares[ranked[self._limit :]].sum() > NEGLIGIBLE:
-            self.caveat = f"approximate: only the {self._limit} likeliest histories are followed"
+            self._truncated()
         left = mass[kept] + 1e-300 * ~mass[kept].any(0)
         renumbered = {old: new for new, old in enumerate(kept.tolist())}
         links = [

@@ -8,7 +8,9 @@ import numpy as np
 from ...model.arrays import Floats, softmax
 from ...model.estimate import Categorical, Estimate, Samples
 from ...model.mind import Minds
+from ...model.prior import Prior
 from ...model.step import Step, View
+from ...model.versions import version_label
 from .branching import Branching
 from .foresight import policy_tables
 from .trackers import RULED_OUT, Direct, Tracker
@@ -71,6 +73,10 @@ class Filter:
         revealed = {} if self._opening else self.tracker.revealed()
         return self._fields.estimate(self.log_weights, self._notes(), revealed)
 
+    def posterior(self) -> Prior:
+        """Return the weighted minds, as a prior for another match."""
+        return Prior.mixture(self.tracker.crowd.minds, self.weights)
+
     def hindsight(self) -> list[Estimate]:
         """Return an estimate for each moment of the episode, knowing all of it."""
         assert isinstance(self.tracker, Branching)
@@ -89,7 +95,10 @@ class Fields:
             if len(rows):
                 self._holders[field] = rows
         policies = [m.policy if isinstance(m.policy, str) else repr(m.policy) for m in minds]
-        self._policies, self._policy_of = np.unique(policies, return_inverse=True)
+        games = dict.fromkeys(mind.game for mind in minds)
+        labels = {game: version_label(game) or f"version {i}" for i, game in enumerate(games)}
+        beliefs = [f"believes in {labels[mind.game]}" for mind in minds]
+        self._kinds = [np.unique(names, return_inverse=True) for names in (policies, beliefs)]
 
     def estimate(
         self, log_weights: Floats, notes: Sequence[str] = (), revealed: Mapping[str, Floats] = {}
@@ -105,7 +114,8 @@ class Fields:
         for field, probs in revealed.items():
             if len(rows := np.flatnonzero(probs.any(1))):
                 answers[field] = Categorical(softmax(log_weights[rows]) @ probs[rows])
-        if len(self._policies) > 1:
-            shares = np.bincount(self._policy_of, softmax(log_weights))
-            answers["diagnostics"] = dict(zip(self._policies, shares, strict=True))
-        return Estimate(**answers, notes=notes)
+        shares: dict[str, float] = {}
+        for names, kind in self._kinds:
+            if len(names) > 1:
+                shares |= zip(names, np.bincount(kind, softmax(log_weights)), strict=True)
+        return Estimate(**answers, diagnostics=shares, notes=notes)

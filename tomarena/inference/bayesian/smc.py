@@ -45,7 +45,8 @@ class ParticleFilter(Filter):
         particles: int,
         sweeps: int,
     ) -> None:
-        self._prior, self._track, self._history = prior, track, history
+        self._prior, self._track = prior, track
+        self._history: History | None = history
         self._rng, self._sweeps = rng, sweeps
         normals = rng.standard_normal((particles, prior.dimension))
         self._cloud = Cloud(normals, np.zeros(particles), np.zeros(particles))
@@ -53,12 +54,31 @@ class ParticleFilter(Filter):
 
     def _open(self, view: View) -> None:
         super()._open(view)
-        self._history.add(view)
+        self._keep(view)
+
+    def _keep(self, event: View | Step) -> None:
+        if self._history is not None:
+            self._history.add(event)
+            if self._history.full:
+                self._history = None
+
+    def _notes(self) -> list[str]:
+        notes = super()._notes()
+        if self._history is None:
+            notes.append(
+                "the history grew too long to replay, so minds are no longer redrawn; "
+                f"{1 / (self.weights @ self.weights):.0f} of them carry the weight"
+            )
+        return notes
 
     def _weigh(self, log_chances: Floats, step: Step) -> None:
+        if (history := self._history) is None:
+            super()._weigh(log_chances, step)
+            return
+
         def scored(normals: Floats) -> tuple[Cloud, Tracker]:
             tracker = self._track(self._prior.at(normals))
-            past = self._history.replay(tracker)
+            past = history.replay(tracker)
             return Cloud(normals, past, tracker.advance(step)), tracker
 
         cloud, log_weights, heat = self._cloud, self.log_weights, 0.0
@@ -75,9 +95,11 @@ class ParticleFilter(Filter):
         if cloud is self._cloud:
             self._reweigh(log_weights)
         else:  # a memory is its policy's own business, so it is rebuilt, never spliced
+            caveat = self.tracker.caveat
             self._adopt(scored(cloud.normals)[1], log_weights)
+            self.tracker.caveat = self.tracker.caveat or caveat
         self._cloud = Cloud(cloud.normals, cloud.past + cloud.latest, cloud.latest)
-        self._history.add(step)
+        self._keep(step)
 
     def _renewed(
         self,

@@ -8,15 +8,16 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints
+from ...model.arrays import Floats, restrict
 from ...model.crowd import Crowd
 from ...model.game import HIDDEN
 from ...model.lens import Lens
 from ...model.step import Percept, Step, View
+from .chain import GUESSED, Chain, Layer
+from .passes import RULED_OUT, forward
+from .trellis import Stretch, pack
 
-# The log-likelihood of a move that a mind rules out. It is finite, so that when every mind has
-# been wrong the least wrong ones carry on, yet low enough to weigh exactly 0 until then.
-RULED_OUT = -1e6
+__all__ = ["RULED_OUT", "Direct", "Forward", "Tracker", "action_evidence", "log_chance"]
 
 
 def log_chance(chances: Floats) -> Floats:
@@ -26,15 +27,27 @@ def log_chance(chances: Floats) -> Floats:
 def action_evidence(step: Step) -> Floats:
     """Return the chance of a step between seen states, up to a factor, under each action.
 
-    Where actions are hidden, any other player is taken to move at random.
+    Where another player's action is hidden too, it is taken to be random.
     """
+    return _explained(step)[0]
+
+
+def _explained(step: Step) -> tuple[Floats, bool]:
+    """Return `action_evidence`, and whether it rests on a guess at others' moves."""
     evidence = np.zeros(len(step.before.legal))
     if step.seen[step.actor] != HIDDEN:
         evidence[step.action] = 1
-        return evidence
-    transitions = step.before.game.tables.mdp(step.actor).transitions
-    row = step.before.index * len(evidence)
-    return transitions[row : row + len(evidence)].tocsc()[:, [step.after.index]].toarray()[:, 0]
+        return evidence, False
+    tables = step.before.game.tables
+    matrix, first = tables.transitions, step.before.index * tables.n_joint
+    ends = matrix.indptr[first : first + tables.n_joint + 1]
+    entries = ends[0] + np.flatnonzero(matrix.indices[ends[0] : ends[-1]] == step.after.index)
+    joints = np.array(np.unravel_index(ends.searchsorted(entries, "right") - 1, tables.n_actions))
+    seen = np.array(step.seen)[:, None]
+    fitting = ((joints == seen) | (seen == HIDDEN)).all(0)
+    np.add.at(evidence, joints[step.actor, fitting], matrix.data[entries[fitting]])
+    others = np.delete(joints[:, fitting], step.actor, 0)
+    return evidence, np.count_nonzero(evidence) > 1 and bool((others != others[:, :1]).any())
 
 
 class Tracker(ABC):
@@ -86,63 +99,54 @@ class Direct(Tracker):
     def advance(self, step: Step) -> Floats:
         log_chances = np.zeros(len(self.crowd.minds))
         if not step.before.forced:
-            log_chances = log_chance(self.probs() @ action_evidence(step))
+            evidence, guessed = _explained(step)
+            log_chances = log_chance(self.probs() @ evidence)
+            if guessed:
+                self.caveat = GUESSED
         self._perceive(Percept(step.after, step))
         return log_chances
 
 
 class Forward(Tracker):
-    """The forward algorithm, for stationary minds in a game of one player seen through a lens."""
+    """The forward algorithm, for stationary minds that a spectator sees through a lens.
 
-    def __init__(self, crowd: Crowd, lens: Lens) -> None:
-        self.crowd, self._lens = crowd, lens
-        self._game = game = crowd.minds.game
-        self._tables = game.tables
-        self._occluded = lens.occluded(game, 0, game.tables.states)
-        self._table = crowd.table()
+    Args:
+        chain: one for this game, actor and lens, which trackers can share.
+    """
 
-    def _fit(self, view: View, ended: bool) -> Floats:
-        tables = self._tables
-        chances = self._lens.likelihood(self._game, view.percept, tables.states, self._occluded)
-        return np.asarray(chances * (tables.terminal == ended))
+    def __init__(self, crowd: Crowd, lens: Lens, chain: Chain | None = None) -> None:
+        self.crowd = crowd
+        self.chain = chain or Chain(crowd.minds.game, crowd.minds.player, lens)
+        self.table = np.ascontiguousarray(crowd.table(), np.float64)
 
-    def _settle(self, states: Ints, mass: Floats) -> None:
-        kept = mass.any(0)
-        self._states, self._mass = states[kept], mass[:, kept] / mass.sum(1, keepdims=True)
+    def stand(self, layer: Layer, mass: Floats | None = None) -> None:
+        """Go to a layer, with each mind's chances (n, K) of its states; by default its fit."""
+        self._layer = layer
+        self._mass = np.tile(layer.fit[:, None], len(self.table)) if mass is None else mass
 
     def begin(self, view: View) -> None:
-        fit = self._fit(view, ended=False)
-        self._restart(fit * self._tables.start if fit @ self._tables.start else fit)
-
-    def _restart(self, weights: Floats) -> None:
-        (states,) = weights.nonzero()
-        self._settle(states, np.tile(weights[states], (len(self._table), 1)))
+        self.stand(self.chain.opening(view.percept) or self.chain.afresh(view.percept, False))
 
     def probs(self) -> Floats:
-        return np.asarray(np.einsum("ks,ksa->ka", self._mass, self._table[:, self._states]))
+        probs = np.einsum("sk,ksa->ka", self._mass, self.table[:, self._layer.states])
+        return restrict(probs, np.ones(1, bool))
 
     def advance(self, step: Step) -> Floats:
-        n_actions = self._table.shape[2]
-        evidence = self._lens.action_likelihood(step.seen[0], n_actions)
-        fit = self._fit(step.after, step.terminated)
-        rows = self._tables.transitions[
-            (self._states[:, None] * n_actions + np.arange(n_actions)).ravel()
-        ]
-        states = np.unique(rows.indices[fit[rows.indices] > 0])
-        moves = rows[:, states]
+        chain, reading = self.chain, step.after.percept
+        layer = chain.following(self._layer, step.seen, reading, step.terminated)
+        if layer is None:
+            self.stand(chain.afresh(reading, step.terminated))
+            return np.full(len(self.table), RULED_OUT)
+        if layer.guessed:
+            self.caveat = GUESSED
+        packed = pack([Stretch([self._layer, layer])])
+        log_chances, mass = forward(chain.links, packed, self.table, self._mass)
+        self.stand(layer, mass)
+        return log_chances
 
-        def carried(policies: Floats) -> Floats:
-            flow = self._mass[..., None] * policies * evidence
-            return np.asarray(flow.reshape(len(flow), -1) @ moves * fit[states])
-
-        mass = carried(self._table[:, self._states])
-        totals = mass.sum(1)
-        if not totals.all():  # a mind that rules the step out is taken to have slipped
-            slipped = carried(self._tables.uniform(0)[self._states])
-            mass = np.where(totals[:, None] > 0, mass, slipped)
-            mass[~mass.any(1)] = fit[states]
-        if len(states):
-            self._settle(states, mass)
-        else:
-            self._restart(fit)
-        return log_chance(totals)
+    def revealed(self) -> dict[str, Floats]:
+        game = self.chain.game
+        if not game.worlds:
+            return {}
+        worlds = game.world(game.tables.states[self._layer.states])
+        return {"world": self._mass.T @ np.eye(len(game.worlds))[worlds]}
