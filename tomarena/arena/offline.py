@@ -11,7 +11,7 @@ from ..model.estimate import Estimate
 from ..model.game import Game
 from ..model.mdp import MDP
 from ..planning.beliefs import POMDP
-from . import registry
+from . import readings, registry
 from .episodes import Episode, read_episodes
 from .plugins import make
 from .record import Record
@@ -47,7 +47,8 @@ def fit(
             states may be None where chance plays no part.
         actor: the player to report on.
         options: the method's own. The default `prior` is a weak Gaussian, and `prior=None` gives
-            maximum likelihood.
+            maximum likelihood. "maxcausal" also takes None for any state or action that was not
+            seen, or for all the actions, and `sensor` or `unseen` to say how they were lost.
 
     Returns:
         An estimate or, for a game of several players and no `actor`, one for each by name.
@@ -62,6 +63,9 @@ def fit(
 
     if takes == "pomdp":
         return _over_beliefs(run, make(game), episodes, actor)
+    episodes = list(episodes) if isinstance(episodes, Iterator) else episodes
+    if readings.incomplete(episodes, spec.keywords | options):
+        return readings.fit(spec, make(game), episodes, actor, **spec.keywords | options)
     if isinstance(game, MDP) and not (whole_game or isinstance(episodes, Record) or actor):
         return run(game, Evidence.from_episodes(game, episodes))  # type: ignore[no-any-return]
     made = make(game)
