@@ -11,9 +11,11 @@ from tomarena.arena.mistakes import mistakes
 from tomarena.arena.record import Report
 from tomarena.cli.results import print_results
 from tomarena.scoring.scores import Scorecard
+from tomarena.viewer import palette
 from tomarena.viewer.beliefs import lines
 from tomarena.viewer.moment import moments
 from tomarena.viewer.motion import Vector2, in_lane
+from tomarena.viewer.picture import as_pixels
 
 BOX, BASKET, UNSURE = [1.0, 0.0], [0.0, 1.0], [0.5, 0.5]
 ANSWERS = {"belief": {"probs": [0.9, 0.1]}, "attribution": {"probs": [0.8, 0.2]}}
@@ -98,3 +100,17 @@ def test_a_blind_rectangle_is_drawn_on_its_cells():
 def test_a_path_that_doubles_back_shows_both_ways():
     there_and_back = [Vector2(x, 0) for x in (0, 1, 1, 0)]
     assert in_lane(there_and_back, 0.1) == [(0, 0.1), (1, 0.1), (1, -0.1), (0, -0.1)]
+
+
+def test_each_players_fog_has_a_look_of_its_own():
+    def picture(first, second):
+        return as_pixels(ta.Scene(("...",), fog={0: (first,), 1: (second,)}))
+
+    assert (picture((0, 0), (0, 2)) != picture((0, 2), (0, 0))).any()
+
+
+def test_a_thing_shares_a_colour_with_its_feature_and_with_no_other_world():
+    worlds, scene = ("L", "M", "none"), ta.Scene(sprites=(ta.Sprite("truck", 0, 0, "K"),))
+    colours = palette.of_features(("eat K", "eat L", "eat M"), worlds, scene)
+    assert colours == [palette.of_name(name, worlds) for name in "KLM"]
+    assert len({*colours, palette.of_name("none", worlds)}) == 4

@@ -157,5 +157,5 @@ def test_long_names_are_shortened_to_fit():
 
 
 def test_actions_are_abbreviated_apart():
-    names = ("send 10", "open left", "rock", "raise", "paper")
+    names = ("send 10", "open-left", "rock", "raise", "paper")
     assert abbreviations(names) == ["10", "OL", "Ro", "Ra", "P"]

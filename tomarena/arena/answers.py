@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ import polars as pl
 from ..model.arrays import Floats
 from ..model.estimate import CHOICES, NAMED_BY, QUANTITIES, Estimate
 from ..model.game import HIDDEN, Game, State
-from .notation import Cell
+from ..model.scene import Scene
+from .notation import Cell, to_xy
 from .trials import Trial
 
 Named = dict[str, dict[str, float]]  # by field, then by option or feature ("" for a lone number)
@@ -40,6 +42,10 @@ class Judgment:
     hindsight: list[Named]
     notes: Sequence[str]
 
+    @cached_property
+    def opening(self) -> Scene:
+        return self.game.scene(self.states[0])
+
 
 def answers(estimate: Estimate, game: Game, questions: Collection[str] | None) -> Named:
     """Return the probabilities, means and standard deviations that the questions ask for."""
@@ -58,7 +64,7 @@ def answers(estimate: Estimate, game: Game, questions: Collection[str] | None) -
     return named
 
 
-def flat(named: Named) -> dict[str, float]:
+def _flat(named: Named) -> dict[str, Any]:
     return {
         f"{field}_{name}" if name else field: value
         for field, values in named.items()
@@ -94,17 +100,18 @@ def tabulate(
 
 def _rows(judgment: Judgment) -> Iterator[tuple[dict[str, Any], ...]]:
     trial, names = judgment.trial, judgment.game.actions[judgment.actor]
-    height = len(judgment.game.scene(judgment.states[0]).tiles)
+    notes = {"notes": "; ".join(judgment.notes)} if judgment.notes else {}
     for when, estimates in (("live", judgment.live), ("hindsight", judgment.hindsight)):
         for step, estimate in enumerate(estimates):
             keys = dict(zip(KEYS, (trial.name, judgment.observer, when, step), strict=True))
             if cell := judgment.cells[step]:
-                row, col = cell
-                keys |= {"x": col, "y": height - 1 - row} if trial.xy else {"row": row, "col": col}
+                x, y = to_xy(cell, len(judgment.opening.tiles))
+                keys |= {"x": x, "y": y} if trial.xy else {"row": cell[0], "col": cell[1]}
             predicted: dict[str, Any] = {}
             if when == "live" and step < len(judgment.predictions):
                 action = judgment.actions[step] if step < len(judgment.actions) else HIDDEN
                 predicted["action"] = None if action == HIDDEN else names[action]
                 chances = judgment.predictions[step].tolist()
                 predicted |= {f"p_{name}": p for name, p in zip(names, chances, strict=True)}
-            yield keys, flat(estimate), predicted, trial.extras[min(step, len(trial.extras) - 1)]
+            passed = trial.extras[min(step, len(trial.extras) - 1)]
+            yield keys, _flat(estimate) | notes, predicted, passed

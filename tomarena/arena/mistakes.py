@@ -15,8 +15,8 @@ def mistakes(frame: Frame, player: int) -> list[str]:
     """
     own = frame.thoughts[player] if frame.thoughts else {}
     theirs = [t["belief"] for p, t in enumerate(frame.thoughts) if p != player and "belief" in t]
-    right = {
-        "belief": {frame.world} - {None},
+    right: dict[str, set[int]] = {
+        "belief": set() if frame.world is None else {frame.world},
         "attribution": {world for belief in theirs for world in favoured(belief)},
     }
     return [

@@ -27,6 +27,14 @@ DIAGONALS = dict(zip(("ne", "se", "sw", "nw"), _CORNERS, strict=True))
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
+def to_xy(cell: Cell, height: int) -> Cell:
+    return cell[1], height - 1 - cell[0]
+
+
+def from_xy(xy: Cell, height: int) -> Cell:
+    return height - 1 - xy[1], xy[0]
+
+
 def literal(given: Any) -> Any:
     """Return the number, truth value, list or table that a cell spells, or else the cell."""
     if isinstance(given, str):

@@ -42,10 +42,6 @@ class Tracer:
             self._places[state] = self.game.scene(state).place(self._actor)
         return self._places[state]
 
-    def flipped(self, cell: Cell, to_xy: bool) -> Cell:
-        top = len(self._scene.tiles) - 1
-        return (cell[1], top - cell[0]) if to_xy else (top - cell[1], cell[0])
-
     def trace(self, trial: Trial) -> Route:
         layers = [self._opening(trial)]
         if trial.cells is None:
@@ -110,7 +106,8 @@ class Tracer:
             raise ValueError(
                 f"{trial.at(0)}: {self.game.name} shows the actor on no board; give `moves`"
             )
-        cells = [self.flipped(cell, to_xy=False) if trial.xy else cell for cell in trial.cells]
+        height = len(self._scene.tiles)
+        cells = [notation.from_xy(cell, height) if trial.xy else cell for cell in trial.cells]
         if cells[0] not in starts:
             listed = " or ".join(self._said(start, trial) for start in list(starts)[:4])
             axes = "x, y from the bottom left" if trial.xy else "row, column from the top left"
@@ -188,7 +185,7 @@ class Tracer:
 
     def _said(self, cell: Cell, trial: Trial) -> str:
         if trial.xy:
-            return "x {}, y {}".format(*self.flipped(cell, to_xy=True))
+            return "x {}, y {}".format(*notation.to_xy(cell, len(self._scene.tiles)))
         return "row {}, column {}".format(*cell)
 
     def _terrain(self, cell: Cell) -> str:

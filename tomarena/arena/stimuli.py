@@ -13,15 +13,14 @@ import polars as pl
 
 from ..model.arrays import Floats, restrict
 from ..model.dynamics import Dynamics
-from ..model.estimate import Estimate
 from ..model.game import HIDDEN, Game
 from ..model.lens import Lens
 from ..model.prior import MAX_SUPPORT, Prior
 from ..model.sensor import Sensor, spectator
 from . import registry, seeds
 from . import scenario as scenarios
-from .answers import Judgment, answers, tabulate
-from .blame import blaming
+from .answers import Judgment, Named, answers, tabulate
+from .blame import PluginError, blaming
 from .lookout import Lookout
 from .observer import Observer
 from .paths import Route, Tracer
@@ -81,7 +80,7 @@ class Experiment:
             scenario = self.scenario.model_copy(update={"game": self.scenario.game | parameters})
             with blaming(f"{trial.place}: trial {trial.name}"):
                 game = scenario.make_game(self._seed)
-                seats = scenario.seating(game)
+                seats = scenario.seating(game, self._seed)
                 unseated = [player for player, seat in enumerate(seats) if seat.observer is None]
                 watched = [self._actor, *(scenario.watch or ()), *unseated, 0]
                 actor = game.seat(next(player for player in watched if player is not None))
@@ -112,7 +111,8 @@ class Experiment:
                     lookout = template.copy()
                     lookout.name, lookout.sensor = name, self._sensor(stage, lens, trial)
                     with blaming(f"{trial.place}: trial {trial.name}"):
-                        yield self._judge(lookout, stage, trial, route)
+                        judgment = self._judge(lookout, stage, trial, route)
+                    yield judgment
 
     def in_order(self, judgments: Iterable[Judgment]) -> list[Judgment]:
         """Put judgments in the order of their trials."""
@@ -133,7 +133,8 @@ class Experiment:
         game, (states, joints) = stage.game, route
         ended = stage.dynamics.options(states[-1]).terminal
         predictions: list[Floats] = []
-        live: list[Estimate] = []
+        live: list[Named] = []
+        asked = partial(answers, game=game, questions=self.scenario.questions)
         lookout.begin(states[0])
         for step, state in enumerate(states):
             if step:
@@ -143,8 +144,13 @@ class Experiment:
                 predictions.append(
                     restrict(lookout.predict(state), lookout.sensor.view(state).legal)
                 )
-            live.append(lookout.estimate())
-        asked = partial(answers, game=game, questions=self.scenario.questions)
+            live.append(asked(estimate := lookout.estimate()))
+        hindsight = lookout.observer.hindsight() or ()
+        if len(hindsight) not in (0, len(states)):
+            raise PluginError(
+                f"the observer {lookout.name} gave {len(hindsight)} estimates in hindsight, for "
+                f"{len(states)} moments"
+            )
         shown = trial.cells is None
         return Judgment(
             trial=trial,
@@ -155,9 +161,9 @@ class Experiment:
             cells=list(map(stage.tracer.place, states)),
             actions=[joint[stage.actor] if shown else HIDDEN for joint in joints],
             predictions=predictions,
-            live=list(map(asked, live)),
-            hindsight=list(map(asked, lookout.observer.hindsight() or ())),
-            notes=live[-1].notes,
+            live=live,
+            hindsight=list(map(asked, hindsight)),
+            notes=estimate.notes,
         )
 
 

@@ -1,6 +1,6 @@
 """Results in the terminal: a match's truths beside each estimate, or the answers about trials."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -105,9 +105,13 @@ def print_judgments(title: str, judgments: Sequence["Judgment"]) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(f"{plain(title)}: the answers as each path ends")
     shown = judgments[:MOST_TRIALS]
+    # A weight that the prior fixes, such as the cost of a step, is no news.
+    desires = [step.get("desire", {}) for j in shown for step in j.live]
+    fixed = [n for n, w in desires[0].items() if all(abs(d.get(n, w) - w) < 1e-9 for d in desires)]
+    fixed *= len(fixed) < len(desires[0])
     rows = [
         {"trial": str(j.trial.name), "observer": j.observer, "steps": str(len(j.actions))}
-        | {f: _briefly(f, v) for f, v in j.live[-1].items() if not f.startswith("sd_")}
+        | {f: _briefly(f, v, fixed) for f, v in j.live[-1].items() if not f.startswith("sd_")}
         for j in shown
     ]
     columns = dict.fromkeys(column for row in rows for column in row)
@@ -122,7 +126,7 @@ def print_judgments(title: str, judgments: Sequence["Judgment"]) -> None:
             console.print(plain(f"trial {j.trial.name}, {j.observer}: {note}"))
 
 
-def _briefly(field: str, values: Mapping[str, float]) -> str:
+def _briefly(field: str, values: Mapping[str, float], fixed: Collection[str]) -> str:
     if field in CHOICES:
         return _likeliest(values)
-    return ", ".join(f"{name} {value:.3g}".strip() for name, value in values.items())
+    return ", ".join(f"{n} {value:.3g}".strip() for n, value in values.items() if n not in fixed)

@@ -35,6 +35,12 @@ class Overlay:
     true_goals: Sequence[str] = ()
     surprising: Sequence[int] = ()
     blind: Sequence[Sequence[int]] = ()
+    watched: Sequence[int] = ()
+
+    def speckles(self, scene: Scene, player: int) -> str | None:
+        """One fog is grey, a watched player's if possible; the rest are speckled in a colour."""
+        grey = next(p for p in (*self.watched, *scene.fog) if p in scene.fog)
+        return None if player == grey else palette.of_player(player)
 
 
 def board_area(pen: Pen, area: FRect, scene: Scene) -> FRect:
@@ -69,7 +75,9 @@ class Board:
             self._trail(player, pose, progress)
         for pose in posed:
             at, size = self._at(pose.centre), pose.size * self._size
-            draw_sprite(self._pen, pose.sprite, at, size, self._overlay.goals, pose.facing)
+            draw_sprite(
+                self._pen, pose.sprite, at, size, self._overlay.goals, pose.facing, pose.size < 1
+            )
             if pose.sprite.player is None and pose.sprite.label in self._overlay.true_goals:
                 self._badge(marks.truth, pose, -1)
         for player, pose in dict(players[::-1]).items():
@@ -93,12 +101,14 @@ class Board:
             )
         pen.box(area.inflate(3, 3), palette.RULE, 2)
         pen.paste(tiles.ground(scene.tiles, (*scene.legend.items(),), size), area.center)
-        for cells in scene.fog.values():
-            pen.paste(tiles.fog((*map(tuple, cells),), board_shape(scene), size), area.center)
+        for player, cells in scene.fog.items():
+            colour = self._overlay.speckles(scene, player)
+            veil = tiles.fog((*map(tuple, cells),), board_shape(scene), size, colour)
+            pen.paste(veil, area.center)
         for top, left, bottom, right in self._overlay.blind:
             corner = Vector2(left, top)
-            size = (Vector2(right + 1, bottom + 1) - corner) * self._cell
-            self._hatch(FRect(self._at(corner), size).clip(area))
+            extent = (Vector2(right + 1, bottom + 1) - corner) * self._cell
+            self._hatch(FRect(self._at(corner), extent).clip(area))
 
     def _hatch(self, area: FRect) -> None:
         pen = self._pen.within(area)

@@ -20,6 +20,7 @@ def number(value: float) -> str:
     """Write a number in about four figures."""
     if math.isnan(value):
         return ""
+    value = float(f"{value:.12g}")  # a mean of equal numbers is off in its last digits
     size = abs(value)
     if size >= 1e6 or 0 < size < 1e-3:
         form = ".0e"

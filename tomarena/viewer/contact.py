@@ -23,17 +23,17 @@ from .legend import LINE, Legend, board_entries, sign
 from .motion import board_shape
 from .palette import MUTED, PAGE, WHITE
 from .pen import Pen, cut_left, cut_top, disc, grid
-from .picture import goals_on, has_board
+from .picture import has_board
 from .section import PLOT_GROUND
 
 MOST_TRIALS, MOST_ROWS, MOST_COLUMNS = 120, 4, 8
 WIDTH, TALLEST_BOARD, PAD, GAP, BANNER = 380, 230, 12, 10, 64
 NAME, HEADS, TITLE, ROW, LEAST_PLOT = 26, 22, 18, 15, 30
-SCALE = 1.5
+SCALE, MOST_PIXELS = 1.5, 30e6
 
 
 class Panel(NamedTuple):
-    """One field's largest rows, with their courses (steps, rows): live, and any in hindsight."""
+    """A field's most telling rows, with their courses (steps, rows), live and in hindsight."""
 
     field: str
     names: list[str]
@@ -59,7 +59,7 @@ def export_sheet(path: Path, title: str, judgments: Sequence[Judgment]) -> None:
     cols = min(math.ceil(math.sqrt(1.5 * len(cards) * height / WIDTH)), MOST_COLUMNS, len(cards))
     rows, width = math.ceil(len(cards) / cols), max(cols, 2) * (WIDTH + GAP) + GAP
 
-    scenes = [card[0][0].game.scene(card[0][0].states[0]) for card in cards]
+    scenes = [card[0][0].opening for card in cards]
     keys = {
         entry.text: entry
         for scene, card in zip(scenes, cards, strict=True)
@@ -72,10 +72,11 @@ def export_sheet(path: Path, title: str, judgments: Sequence[Judgment]) -> None:
     top = BANNER + Legend(Pen(pygame.Surface((1, 1)), SCALE), width - 2 * GAP, entries).height
 
     size = width, top + rows * (height + GAP)
-    pen = Pen(pygame.Surface([round(side * SCALE) for side in size], depth=32), SCALE)
+    scale = min(SCALE, math.sqrt(MOST_PIXELS / math.prod(size)))
+    pen = Pen(pygame.Surface([round(side * scale) for side in size], depth=32), scale)
     pen.surface.fill(PAGE)
     pen.text(title, (GAP + 4, 22), 22, bold=True, room=width - 2 * GAP)
-    key = "Numbers are the answers as each path ends. Plots run over its steps."
+    key = "Numbers are the answers as each path ends; a pair also gives its start, in hindsight."
     pen.text(key, (GAP + 4, 45), 13, MUTED)
     Legend(pen, width - 2 * GAP, entries).draw(FRect(GAP, BANNER - 6, width - 2 * GAP, LINE))
     page = FRect(GAP, top, cols * (WIDTH + GAP) - GAP, rows * (height + GAP) - GAP)
@@ -92,10 +93,13 @@ def panels(judgment: Judgment) -> Iterator[Panel]:
             continue
         names = list(last)
         courses = [_course(s, field, names) for s in (judgment.live, judgment.hindsight) if s]
-        peaks = np.nan_to_num(abs(np.concatenate(courses))).max(0)
-        kept = np.sort(np.argsort(-peaks, kind="stable")[:MOST_ROWS])
-        shown = [names[row] for row in kept]
-        colours = [palette.of_name(name, names) for name in shown]
+        # What the path changed says more than what is merely large.
+        changes = np.nan_to_num(np.ptp(np.concatenate(courses), 0) + 1e-3 * abs(courses[0][-1]))
+        kept = np.sort(np.argsort(-changes, kind="stable")[:MOST_ROWS])
+        colours = [palette.of_name(name, names) for name in names]
+        if field == "desire":
+            colours = palette.of_features(names, _names(judgment), judgment.opening)
+        shown, colours = ([each[row] for row in kept] for each in (names, colours))
         yield Panel(field, shown, colours, [c[:, kept] for c in courses], len(names) - len(kept))
 
 
@@ -105,11 +109,11 @@ def _course(steps: list[Named], field: str, names: list[str]) -> Floats:
 
 def _names(judgment: Judgment) -> Sequence[str]:
     game = judgment.game
-    return game.goals or goals_on(game.scene(judgment.states[0])) or game.worlds
+    return palette.ranked(judgment.opening, game.goals, game.worlds)
 
 
 def _board_height(judgment: Judgment) -> float:
-    rows, cols = board_shape(judgment.game.scene(judgment.states[0]))
+    rows, cols = board_shape(judgment.opening)
     return min((WIDTH - 2 * PAD) * rows / cols, TALLEST_BOARD, 60 * rows) if cols else 3 * ROW
 
 
@@ -132,7 +136,7 @@ def _card(pen: Pen, area: FRect, readings: list[Reading], board: float) -> None:
 
 def _path(pen: Pen, area: FRect, judgment: Judgment) -> None:
     """Draw the opening scene, so that what is taken on the way still shows, and the walk on it."""
-    opening, actor = judgment.game.scene(judgment.states[0]), judgment.actor
+    opening, actor = judgment.opening, judgment.actor
     cells = [cell for cell in judgment.cells if cell]
     if not (cells and has_board(opening)):
         names = judgment.game.actions[actor]
@@ -155,7 +159,7 @@ def _path(pen: Pen, area: FRect, judgment: Judgment) -> None:
 
 
 def _columns(area: FRect, hindsight: bool) -> list[FRect]:
-    return [cut_left(area, 0.4 * area.w), *grid(area, 1, 1 + hindsight, 6)]
+    return [cut_left(area, 0.46 * area.w), *grid(area, 1, 1 + hindsight, 6)]
 
 
 def _panel(pen: Pen, area: FRect, panel: Panel) -> None:
@@ -163,10 +167,13 @@ def _panel(pen: Pen, area: FRect, panel: Panel) -> None:
     title = panel.field.title() + f" (top {len(panel.names)})" * bool(panel.omitted)
     pen.text(title, cut_top(labels, TITLE).midleft, 13, bold=True)
     chances = panel.field in CHOICES
-    for name, colour, value in zip(panel.names, panel.colours, panel.courses[0][-1], strict=True):
+    write = percent if chances else number
+    firsts, lasts = panel.courses[-1][0], panel.courses[0][-1]
+    moving = len(panel.courses) > 1 and not np.allclose(firsts, lasts, atol=0.005)
+    for name, colour, first, last in zip(panel.names, panel.colours, firsts, lasts, strict=True):
         line = cut_top(labels, ROW)
         pen.stamp(disc, (line.x + 5, line.centery), 8, colour)
-        text = percent(value) if chances else number(value)
+        text = f"{write(first)} to {write(last)}" if moving else write(last)
         used = pen.text(text, (line.right - 8, line.centery), 12, align=1)
         pen.text(name or "mean", (line.x + 14, line.centery), 12, room=line.w - used - 26)
     scale = Scale() if chances else Scale.from_zero(np.concatenate(panel.courses).ravel())

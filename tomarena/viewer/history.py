@@ -1,5 +1,6 @@
 """A strip of each player's recent moves, for games whose moves have no direction to draw."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -64,7 +65,7 @@ def draw_history(pen: Pen, area: FRect, moment: Moment) -> None:
 @lru_cache(16)
 def abbreviations(names: Sequence[str]) -> list[str]:
     """Shorten "send 10" to "10", "open left" to "OL", and "rock" to "R", or "Ro" beside "raise"."""
-    phrases = [name.replace("_", " ").split() or [""] for name in names]
+    phrases = [re.sub(r"_|(?<=\w)-", " ", name).split() or [""] for name in names]
     initials = ["".join(word[:1] for word in words[:2]).upper() for words in phrases]
     return [
         words[-1][:3] if words[-1][-1:].isdigit()

@@ -42,9 +42,9 @@ def glow(s: Sketch, colour: str) -> None:
 
 def hatching(s: Sketch) -> None:
     """Stripes that join up from one cell to the next."""
-    s.box(f"{WINE}22", -50, -50, 51, 51)
+    s.box(f"{INK}14", -50, -50, 51, 51)
     for x in range(-100, 101, 50):
-        s.stroke(f"{WINE}80", 4, x - 60, 60, x + 60, -60)
+        s.stroke(f"{INK}70", 4, x - 60, 60, x + 60, -60)
 
 
 def closed_eye(s: Sketch) -> None:

@@ -6,6 +6,8 @@ from zlib import crc32
 
 import pygame
 
+from ..model.scene import Scene
+
 WHITE, PAGE, TRACK, RULE = "#ffffff", "#f1f3f6", "#eef0f4", "#d5d9e0"
 INK, MUTED, GREY = "#1b2333", "#5f6878", "#a3abb8"
 ORANGE, SKY, GREEN, PINK = "#e69f00", "#56b4e9", "#009e73", "#cc79a7"
@@ -53,9 +55,26 @@ def of_action(action: int, actions: Sequence[str]) -> str:
     return ramp if are_amounts(actions) else series(action)
 
 
+def ranked(scene: Scene, goals: Sequence[str] = (), worlds: Sequence[str] = ()) -> Sequence[str]:
+    """Return the names that take the first colours, so that sprites match their bars."""
+    return goals or [sprite.label for sprite in scene.sprites if sprite.kind == "goal"] or worlds
+
+
 def of_name(name: str, goals: Sequence[str] = ()) -> str:
     """The colour that a name mentions, else that of its place among the goals, else its own."""
     for word in name.lower().replace("_", " ").split():
         if word in NAMED:
             return NAMED[word]
-    return series(goals.index(name) if name in goals else crc32(name.encode(errors="replace")))
+    if name in goals:
+        return series(goals.index(name))
+    spare = SERIES[len(goals) :] or SERIES
+    return spare[crc32(name.encode(errors="replace")) % len(spare)]
+
+
+def of_features(features: Sequence[str], goals: Sequence[str], scene: Scene) -> list[str]:
+    """A feature such as "eat K" takes the colour of the goal or the thing that it is about."""
+    subjects = [name.rpartition(" ")[2] for name in features]
+    known = {*goals, *(sprite.label for sprite in scene.sprites)}
+    if known.isdisjoint(subjects) or len({*subjects}) < len(subjects):
+        return [of_name(name, features) for name in features]
+    return [of_name(subject, goals) if subject in known else GREY for subject in subjects]

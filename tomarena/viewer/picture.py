@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pygame import FRect
 
 from ..model.scene import Scene
-from . import tiles
+from . import palette, tiles
 from .board import Board, Overlay, board_area
 from .legend import Entry, Legend, board_entries, sign
 from .motion import board_shape
@@ -32,11 +32,7 @@ def draw_alone(surface: pygame.Surface, scene: Scene) -> None:
     surface.fill(WHITE)
     pen = Pen.fitting(surface, SCENE_SIZE)
 
-    draw_scene(pen, pen.area.inflate(-24, -24), [scene], Overlay(goals_on(scene)))
-
-
-def goals_on(scene: Scene) -> list[str]:
-    return [sprite.label for sprite in scene.sprites if sprite.kind == "goal"]
+    draw_scene(pen, pen.area.inflate(-24, -24), [scene], Overlay(palette.ranked(scene)))
 
 
 def has_board(scene: Scene) -> bool:
@@ -56,9 +52,10 @@ def draw_scene(
     scene = scenes[-1]
     things: list[Entry] = []
     if has_board(scene):
-        names = [players[p] if 0 <= p < len(players) else f"player_{p}" for p in scene.fog]
-        unseen = [sign(f"unseen by {' or '.join(names)}", tiles.fog_swatch)] if names else []
-        things = [*unseen, *board_entries(scenes, overlay.goals)]
+        for player in scene.fog:
+            name = players[player] if 0 <= player < len(players) else f"player_{player}"
+            things += [sign(f"unseen by {name}", tiles.fog_swatch, overlay.speckles(scene, player))]
+        things += board_entries(scenes, overlay.goals)
     legend = Legend(pen, area.w, entries, things)
     size, most = (15, 3) if has_board(scene) or scene.table else (24, 8)
     caption = pen.wrap(scene.caption, size, area.w, most)

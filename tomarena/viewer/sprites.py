@@ -194,15 +194,22 @@ def colour_of(sprite: Sprite, goals: Sequence[str]) -> str:
 
 
 def draw_sprite(
-    pen: Pen, sprite: Sprite, at: Spot, size: float, goals: Sequence[str], facing: Facing = (0, 0)
+    pen: Pen,
+    sprite: Sprite,
+    at: Spot,
+    size: float,
+    goals: Sequence[str],
+    facing: Facing = (0, 0),
+    crowded: bool = False,
 ) -> None:
-    """Plain shapes carry their initials; pictures wear theirs on a badge."""
+    """Plain shapes carry their initials; pictures wear a badge, on the left if `crowded`."""
     colour = colour_of(sprite, goals)
     pen.stamp(figure, at, size, sprite.kind, colour, facing)
     name = sprite.label or ("" if sprite.kind in LOOKS else sprite.kind)
     initials = name if len(name) <= 2 else name[0].upper()
     if initials and sprite.kind in LOOKS and sprite.kind != "goal":
-        at, size = (at[0] + 0.3 * size, at[1] + 0.3 * size), max(0.42 * size, 13)
+        x, y = at[0] + (-0.3 if crowded else 0.3) * size, at[1] + 0.3 * size
+        at, size = (x, y), max(0.42 * size, 13)
         pen.stamp(figure, at, size, "goal", colour := INK)
     height = size * (0.56 if len(initials) == 1 else 0.44)
     pen.text(initials, at, height, palette.legible_on(colour), bold=True, align=0.5)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 import pygame
@@ -150,16 +151,36 @@ def ground(rows: tuple[str, ...], legend: Legend, size: tuple[int, int]) -> pyga
 
 @lru_cache(8)
 def fog(
-    cells: tuple[tuple[int, int], ...], shape: tuple[int, int], size: tuple[int, int]
+    cells: tuple[tuple[int, int], ...],
+    shape: tuple[int, int],
+    size: tuple[int, int],
+    speckles: str | None = None,
 ) -> pygame.Surface:
-    veil = np.zeros((*shape, 4), np.uint8)
     inside = [(row, col) for row, col in cells if 0 <= row < shape[0] and 0 <= col < shape[1]]
-    veil[tuple(np.array(inside, int).reshape(-1, 2).T)] = (*pygame.Color(FOG).rgb, 255 * FOG_DEPTH)
+    if speckles and (side := size[0] // shape[1]) >= DETAILED:
+        surface, image = pygame.Surface(size, pygame.SRCALPHA), drawing(_speckled, side, speckles)
+        surface.fblits([(image, (col * side, row * side)) for row, col in inside])
+        return surface
+    veil = np.zeros((*shape, 4), np.uint8)
+    colour = (*pygame.Color(speckles or FOG).rgb, 255 * FOG_DEPTH)
+    veil[tuple(np.array(inside, int).reshape(-1, 2).T)] = colour
     return _spread(veil, size)
 
 
-def fog_swatch(s: Sketch) -> None:
-    s.box(palette.mix(FLOOR, FOG, FOG_DEPTH), -50, -50, 50, 50, radius=26)
+def _speckled(s: Sketch, colour: str) -> None:
+    s.tint(colour)
+    _dots(s, colour, 3.5)
+
+
+def _dots(s: Sketch, colour: str, radius: float) -> None:
+    for x, y in product((-25, 25), repeat=2):
+        s.oval(colour, x, y, radius)
+
+
+def fog_swatch(s: Sketch, speckles: str | None) -> None:
+    s.box(palette.mix(FLOOR, FOG, 0 if speckles else FOG_DEPTH), -50, -50, 50, 50, radius=26)
+    if speckles:
+        _dots(s, speckles, 11)
 
 
 def _spread(colours: np.ndarray, size: tuple[int, int]) -> pygame.Surface:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise, takewhile, zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..arena.record import Frame, Header, truths
 from ..model.arrays import Floats
 from ..model.estimate import CHOICES, NAMED_BY, QUANTITIES
 from . import palette, tiles
+from .diagnostics import families, tidied
 from .moment import Moment, Point
 
 Kind = Literal["chance", "move", "amount", "spread", "number"]
@@ -177,8 +178,12 @@ class Dossier:
         """Features that are terrains take the colours of their tiles."""
         if len(labels) == 1:
             return [palette.of_player(self.actor)]
+        header, scene = self._header, self.moment.course[0].frame.scene
         terrains = {*self.moment.frame.scene.legend.values()} - {"floor"}
-        return [tiles.colour_of(n) if n in terrains else palette.of_name(n, labels) for n in labels]
+        own = palette.of_features(labels, palette.ranked(scene, header.goals, header.worlds), scene)
+        return [
+            tiles.colour_of(n) if n in terrains else c for n, c in zip(labels, own, strict=True)
+        ]
 
     def _next_move(self) -> Topic:
         names, frame = self._header.actions[self.actor], self.moment.frame
@@ -186,8 +191,9 @@ class Dossier:
         rows = [Row(n, own or palette.of_action(a, names), index=a) for a, n in enumerate(names)]
         # While it cannot choose, its last choice says more than a certainty or a blank would.
         hint, choices = "as predicted", self.choices()
-        if not self._chooses(frame) and choices:
-            hint, frame = "its last choice, as predicted", choices[-1][0]
+        if not self._chooses(frame):
+            hint = "its last choice, as predicted" if choices else "it has no choice"
+            frame = choices[-1][0] if choices else frame
         blank = [math.nan] * len(names)
         course = np.array([[[frame.reports[i].prediction or blank]] for i in self.observers])
 
@@ -211,7 +217,7 @@ class Dossier:
         """Numbers that sum to 1 are drawn as chances; the others each on a scale of its own."""
         groups: dict[tuple[Kind, str], dict[str, None]] = defaultdict(dict)
         for answers in self._answers:
-            for kind, prefix, names in _families(answers.get("diagnostics", {})):
+            for kind, prefix, names in families(answers.get("diagnostics", {})):
                 groups[kind, prefix] |= dict.fromkeys(names)
         for (kind, prefix), members in groups.items():
             yield self._family(kind, prefix, [*members])
@@ -223,7 +229,7 @@ class Dossier:
 
         policy = self.truth.get("policy")
         rows = [
-            Row(name.removeprefix(prefix), palette.series(i), 1 if name == policy else None)
+            Row(tidied(name.removeprefix(prefix)), palette.series(i), 1 if name == policy else None)
             for i, name in enumerate(names)
         ]
         title, minor = prefix.strip().capitalize(), bool(prefix) or kind == "number"
@@ -244,23 +250,3 @@ def _answer(point: Point, observer: int, name: str) -> Any:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
-
-
-def _families(numbers: dict[str, float]) -> Iterator[tuple[Kind, str, list[str]]]:
-    """Split off the numbers that open with the same words and sum to 1, such as "trust in"."""
-
-    def whole(names: list[str]) -> bool:
-        values = [numbers[name] for name in names]
-        return len(names) > 1 and min(values) >= 0 and abs(sum(values) - 1) < 1e-4
-
-    by_word, rest = defaultdict(list), dict(numbers)
-    for name in numbers:
-        by_word[name.partition(" ")[0]].append(name)
-    for names in filter(whole, by_word.values()):
-        columns = zip(*(name.split(" ")[:-1] for name in names), strict=False)
-        shared = takewhile(lambda words: len({*words}) == 1, columns)
-        yield "chance", "".join(f"{words[0]} " for words in shared), names
-        for name in names:
-            del rest[name]
-    if rest:
-        yield "chance" if whole([*rest]) else "number", "", [*rest]

@@ -16,7 +16,7 @@ from .history import draw_history
 from .legend import Entry, likeness, sign
 from .moment import Moment
 from .pen import Pen
-from .picture import draw_scene, goals_on, has_board
+from .picture import draw_scene, has_board
 
 SURPRISING = 0.1  # a predicted chance
 
@@ -28,10 +28,17 @@ def draw_world(pen: Pen, area: FRect, moment: Moment, progress: float, truth: bo
     entries = [*_entries(moment)] if has_board(moment.frame.scene) else []
     entries += _losses(_lens(header))
     draw_beliefs(pen, area, moment, truth)
-    if not moment.frame.scene.moves:
+    if _undirected(moment):
         draw_history(pen, area, moment)
     scenes = [frame.scene for frame in moment.episode]
     draw_scene(pen, area, scenes, _overlay(moment, truth), progress, entries, header.players)
+
+
+def _undirected(moment: Moment) -> bool:
+    """Whether moves are being chosen that the board cannot show; a scripted opening has none."""
+    frames = [point.frame for point in moment.course]
+    chosen = any(len(moves) > 1 for frame in frames for moves in frame.legal)
+    return chosen and not any(frame.scene.moves for frame in frames)
 
 
 def _leads(moment: Moment) -> dict[int, int]:
@@ -57,9 +64,10 @@ def _overlay(moment: Moment, truth: bool) -> Overlay:
         surprise = moment.now.surprises[observer]
         if surprise.fresh and surprise.latest > -math.log(SURPRISING):
             surprising.append(actor)
-    # Sprites that are named after worlds take their colours, as those named after goals do.
-    names = header.goals or goals_on(moment.frame.scene) or header.worlds
-    return Overlay(names, moves, goal_chances, true_goals, surprising, _lens(header).blind)
+    names = palette.ranked(moment.frame.scene, header.goals, header.worlds)
+    return Overlay(
+        names, moves, goal_chances, true_goals, surprising, _lens(header).blind, [*_leads(moment)]
+    )
 
 
 def _lens(header: Header) -> Lens:

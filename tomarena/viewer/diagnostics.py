@@ -1,0 +1,34 @@
+"""Finds the structure in an observer's named numbers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Literal
+
+
+def families(
+    numbers: dict[str, float],
+) -> Iterator[tuple[Literal["chance", "number"], str, list[str]]]:
+    """Split off the numbers that open with the same words and sum to 1, such as "trust in"."""
+
+    def whole(names: list[str]) -> bool:
+        values = [numbers[name] for name in names]
+        return len(names) > 1 and min(values) >= 0 and abs(sum(values) - 1) < 1e-4
+
+    by_word, rest = defaultdict(list), dict(numbers)
+    for name in numbers:
+        by_word[name.partition(" ")[0]].append(name)
+    for names in filter(whole, by_word.values()):
+        columns = zip(*(name.split(" ")[:-1] for name in names), strict=False)
+        shared = takewhile(lambda words: len({*words}) == 1 and words[0].isalnum(), columns)
+        yield "chance", "".join(f"{words[0]} " for words in shared), names
+        for name in names:
+            del rest[name]
+    if rest:
+        yield "chance" if whole([*rest]) else "number", "", [*rest]
+
+
+def tidied(name: str) -> str:
+    """Drop the punctuation of a name that spells out a table of parameters."""
+    return re.sub(r"^= |[{}']", "", name) if "{" in name else name
