@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 import tomarena as ta
+from tomarena.inference.discounting import usable_discount
 from tomarena.inference.entropy.posterior import WEAK
 from tomarena.inference.intentions import methods
 from tomarena.inference.intentions.restaurant import checked_concentration
-from tomarena.inference.refitting import Method
+from tomarena.inference.intentions.waypoints import MAX_ENTRIES
+from tomarena.inference.refitting import LONGEST_WAIT, TRANSITIONS_PER_MOVE, Method
 from tomarena.model.arrays import Floats
 from tomarena.model.checks import number, whole
 
@@ -18,11 +20,18 @@ from .refit import Refit
 RECENT_MOVES = 200
 DOUBT = 0.01  # that any member explains the next move; the intention may be a new one
 SHOWN = 4
+LANDMARKS = 128
+LANDMARK_BUDGET = 1_000_000  # landmarks times transitions
+
+
+def _transitions(briefing: ta.Briefing) -> int:
+    return int(briefing.game.tables.mdp(briefing.player).transitions.nnz)
 
 
 class _Follower(Refit):
     """Refits a mixture now and then, and weighs its members by Bayes' rule at every move."""
 
+    wait = 5  # moves between refits, in a small game
     # It has no play of its own, so a responder takes the seat.
     act = ta.Observer.act  # type: ignore[assignment]
 
@@ -30,6 +39,12 @@ class _Follower(Refit):
         super().__init__(method, **settings)
         self._options = options
         self._recent: deque[tuple[int, int, int]] = deque(maxlen=RECENT_MOVES)
+
+    def start(self, briefing: ta.Briefing) -> None:
+        # A refit plans for many minds, so it comes less often than for a method that has one.
+        wait = self.wait * (1 + _transitions(briefing) // TRANSITIONS_PER_MOVE)
+        self._settings = {"every": min(wait, LONGEST_WAIT)} | self._settings
+        super().start(briefing)
 
     def options(self, briefing: ta.Briefing) -> dict[str, Any]:
         return self._options | {"seed": int(briefing.rng.integers(2**31))}
@@ -72,26 +87,44 @@ class Subgoals(_Follower):
 
     Args:
         concentration, rationality, landmarks: those of the method `subgoals`. Without landmarks,
-            it could never expect the actor to break new ground.
+            it could never expect the actor to break new ground; by default there are 128, or fewer
+            in a large game.
         rate: the chance, after each move, that the actor picks a subgoal again before it arrives.
         settings: those of `Refitter`.
     """
+
+    wait = 2
 
     def __init__(
         self,
         concentration: float = 1.0,
         rationality: float = 2.0,
-        landmarks: int = 128,
+        landmarks: int | None = None,
         rate: float = 0.1,
         **settings: Any,
     ) -> None:
         options = {
             "concentration": checked_concentration(concentration),
             "rationality": number(rationality, "rationality", 0),
-            "landmarks": whole(landmarks, "landmarks"),
+            "landmarks": None if landmarks is None else whole(landmarks, "landmarks"),
         }
-        super().__init__(methods.subgoals, options, **{"window": 400, "every": 2} | settings)
+        super().__init__(methods.subgoals, options, **{"window": 400} | settings)
         self._rate = number(rate, "rate", 0, 1)
+
+    def lacks(self, briefing: ta.Briefing) -> str | None:
+        if lack := super().lacks(briefing):
+            return lack
+        states, moves = briefing.game.tables.n_states, whole(self._settings["window"], "window")
+        candidates = min(states, 2 * moves + (self._options["landmarks"] or LANDMARKS))
+        if candidates * (moves + states * briefing.n_actions) > MAX_ENTRIES:
+            return f"a smaller game or window, to plan for {candidates:,} of {states:,} states"
+        return None
+
+    def options(self, briefing: ta.Briefing) -> dict[str, Any]:
+        options = super().options(briefing)
+        if options["landmarks"] is None:
+            options["landmarks"] = min(LANDMARKS, LANDMARK_BUDGET // _transitions(briefing))
+        return options
 
     def lapses(self, state: int) -> Floats | float:
         if (fitted := self.refitter.estimate) is None or self.refitter.mdp.terminal[state]:
@@ -116,7 +149,7 @@ class _Sorter(_Follower):
     def __init__(
         self, method: Method, options: dict[str, Any], prior: float | None, **settings: Any
     ) -> None:
-        super().__init__(method, options, **{"every": 5, "iterations": 4} | settings)
+        super().__init__(method, options, **{"iterations": 4} | settings)
         self._spread = None if prior is None else number(prior, "prior", 0)
 
     def options(self, briefing: ta.Briefing) -> dict[str, Any]:
@@ -161,3 +194,9 @@ class DirichletIntentions(_Sorter):
     ) -> None:
         options = {"concentration": checked_concentration(concentration)}
         super().__init__(methods.dp_intentions, options, prior, **settings)
+
+    def lacks(self, briefing: ta.Briefing) -> str | None:
+        if lack := super().lacks(briefing):
+            return lack
+        mdp = briefing.game.tables.mdp(briefing.player)
+        return None if usable_discount(mdp) == mdp.discount else "a discount below 1"

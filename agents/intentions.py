@@ -20,6 +20,12 @@ def _kinds(*columns: Floats | Ints) -> tuple[Floats, Ints]:
     return np.asarray(kinds, np.float64), kind_of.ravel()
 
 
+def _expected(policy: ta.Policy, minds: ta.Minds, memory: Any) -> Floats:
+    """Return the chances of each move, for a caller who asks before the whims are decided."""
+    ways = policy.whims(minds, memory)
+    return np.asarray(sum(np.reshape(odds, (-1, 1)) * policy.probs(minds, m) for odds, m in ways))
+
+
 class Aim(NamedTuple):
     q: Floats  # (kinds, goals, S, A)
     kind_of: Ints
@@ -73,9 +79,8 @@ class Switcher(ta.Policy):
         return [(chance, memory._replace(goal=goal)) for goal, chance in enumerate(chances)]
 
     def probs(self, minds: ta.Minds, memory: Aim) -> Floats:
-        if memory.goal < 0:  # asked before chance has had its say
-            ways = self.whims(minds, memory)
-            return np.asarray(sum(chance[:, None] * self.probs(minds, way) for chance, way in ways))
+        if memory.goal < 0:
+            return _expected(self, minds, memory)
         scores = minds.rationality[:, None] * memory.q[memory.kind_of, memory.goal, memory.state]
         legal = minds.game.tables.legal[minds.player][memory.state]
         return softmax(np.where(legal, scores, -1e300))
@@ -134,7 +139,7 @@ class Errand(NamedTuple):
     state: int
     searches: list[Plans]
     intended: Floats  # (K, A), the chance that each move is the plan's next
-    lasts: Floats | float  # (K,), the chance that the plan outlived the last move
+    lasts: Floats | None = None  # (K,), the chance that it outlived the last move, until decided
 
 
 class Replanner(ta.Policy):
@@ -159,12 +164,14 @@ class Replanner(ta.Policy):
         self.slip = number(slip, "slip", 0, 1)
 
     def begin(self, minds: ta.Minds) -> Errand:
-        return Errand(Searcher(minds, self.budget), -1, -1, [], np.zeros(0), 0.0)
+        return Errand(Searcher(minds, self.budget), -1, -1, [], np.zeros(0))
 
     def _afresh(self, searcher: Searcher, state: int) -> Errand:
-        return Errand(searcher, state, state, *searcher.search(state), 1.0)
+        return Errand(searcher, state, state, *searcher.search(state))
 
     def probs(self, minds: ta.Minds, memory: Errand) -> Floats:
+        if memory.lasts is not None:
+            return _expected(self, minds, memory)
         legal, planned = memory.searcher.legal[memory.state], (1 - self.slip) * memory.intended
         aimless = np.maximum(1 - planned.sum(1, keepdims=True), 0)
         return np.asarray(planned + aimless * legal / max(np.count_nonzero(legal), 1))
@@ -177,20 +184,18 @@ class Replanner(ta.Policy):
         # A slip that happens to be the planned move goes unnoticed.
         obeyed = 1 - self.slip + self.slip / np.count_nonzero(searcher.legal[memory.state])
         made = self.probs(minds, memory)[:, step.action]
-        on_plan = obeyed * memory.intended[:, step.action] / (made + 1e-300)
+        held = 1 if memory.lasts is None else memory.lasts
+        on_plan = held * obeyed * memory.intended[:, step.action] / (made + 1e-300)
         onward = searcher.onward(memory.searches, view.index)
         goes_on = onward.sum(1)
-        lasts = np.minimum(on_plan * goes_on, 1)
-        if not lasts.any():
-            return self._afresh(searcher, view.index)
-        intended = onward / (goes_on[:, None] + 1e-300)
+        intended, lasts = onward / (goes_on[:, None] + 1e-300), np.minimum(on_plan * goes_on, 1)
         return memory._replace(state=view.index, intended=intended, lasts=lasts)
 
     def whims(self, minds: ta.Minds, memory: Errand) -> list[tuple[Any, Errand]]:
-        if memory.root == memory.state:
+        if memory.lasts is None:
             return [(1.0, memory)]
         fresh = self._afresh(memory.searcher, memory.state)
-        return [(memory.lasts, memory), (1 - memory.lasts, fresh)]
+        return [(memory.lasts, memory._replace(lasts=None)), (1 - memory.lasts, fresh)]
 
     def key(self, memory: Errand) -> tuple[int, int]:
         return memory.root, memory.state

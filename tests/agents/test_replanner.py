@@ -10,6 +10,7 @@ from scipy.stats import nbinom
 import tomarena as ta
 from tests import toys
 from tomarena.model.dynamics import Dynamics
+from tomarena.planning.search import Graph, likeliest_outcomes, search
 
 MAP = ["A.d..B", "##..k#", "C.d.S."]
 SLIP = 0.15
@@ -113,6 +114,18 @@ def test_smc_comes_close():
     assert watcher.estimate().goal.probs == pytest.approx(joint.sum(1) / joint.sum(), abs=0.05)
 
 
+def test_a_mind_plans_alike_whatever_the_budgets_beside_it():
+    game = ta.make("goals", map=["A" + "." * 29, *["." * 30] * 28, "." * 29 + "S"])
+    mdp, (root,) = game.tables.mdp(), game.tables.start.nonzero()[0]
+    graph = Graph(mdp, likeliest_outcomes(mdp), game.goal_desire(0, 0), 0.99)
+    alone, together = (
+        search(graph, np.zeros(mdp.n_states + 1), root, np.array(budgets)).through[:, 0]
+        for budgets in ([3.0], [3.0, 500])
+    )
+    assert alone[1:] == pytest.approx(together[1 : len(alone)], abs=1e-8)
+    assert together[len(alone) :].max() < 1e-7
+
+
 def played(game, policy, episodes, steps=None, goal="A"):
     priors = {"player_0": {"policy": policy, "goal": goal}}
     scenario = toys.scenario(game=game, episodes=episodes, steps=steps, priors=priors)
@@ -149,16 +162,16 @@ def test_a_small_budget_takes_longer():
     assert ample == 10 * 18 < short / 1.2
 
 
-def test_a_doomed_plan_still_shows_its_goal():
-    """It spends the only key on the first of two doors, which no optimal planner would do for A."""
-    game = ta.make("doors_keys_gems", map=["A.d.d.d..B", "#####k####", "#####S####"])
+def test_a_doomed_plan_does_not_rule_out_its_goal():
+    """To win A, an optimal planner would spend its key on the door that hides two more."""
+    game = ta.make("doors_keys_gems", map=["A.d.d.dkk", "###B#k###", "#####S###"])
     chances = []
     for policy in ("replanner(8)", "boltzmann"):
         watcher = ta.watch(game, "exact", prior=ta.Prior(policy=policy, goal="any"))
         for move in ("up", "take", "up", "unlock left", "left", "left"):
             watcher.step(move)
         chances.append(watcher.estimate().goal.probs[0])
-    assert chances[0] > 0.75 > 0.5 > chances[1]
+    assert chances[0] > 0.1 and chances[1] < 1e-9
 
 
 class Slippery(ta.Game):

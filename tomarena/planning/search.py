@@ -104,12 +104,14 @@ def search(graph: Graph, heuristic: Floats, root: int, budgets: Floats) -> Plans
     choice among equally cheap ways into a state.
     """
     means = np.maximum(budgets, 1)
-    limit = int(min(2 + LONGEST * means.max(), len(heuristic)))
+    limit = int(2 + LONGEST * means.max())
     order, children, tiers = _expand(graph.leads, graph.costs, heuristic, root, limit)
     shares = 1 / np.bincount(children[children >= 0], minlength=len(order)).clip(1)
     solved = order[-1] == len(graph.leads)
     through = _flow(children, shares, tiers, solved, (means - 1) / (means + 1))
-    return Plans(dict(zip(order.tolist(), range(limit), strict=False)), children, shares, through)
+    return Plans(
+        {node: rank for rank, node in enumerate(order.tolist())}, children, shares, through
+    )
 
 
 @kernel()
@@ -119,15 +121,17 @@ def _expand(
     """Return the nodes in order, their `children`, and the ranks at which runs of ties open."""
     goal, n_actions = leads.shape
     spent, ranks = np.full(goal + 1, np.inf), np.full(goal + 1, -1)
-    order, tiers = np.empty(limit, np.int64), np.empty(limit + 1, np.int64)
+    order, tiers = np.empty(goal + 1, np.int64), np.empty(goal + 2, np.int64)
     count = n_tiers = 0
     spent[root], latest = 0.0, (-1.0, -1.0)
     frontier = [(heuristic[root], 0.0, root)]
-    while frontier and count < limit and ranks[goal] < 0:
+    while frontier and ranks[goal] < 0:
         promise, cost, node = heapq.heappop(frontier)
         if ranks[node] >= 0:
             continue
         if (promise, cost) != latest or node == goal:
+            if count >= limit:  # a run of ties is never cut, since its nodes share their chances
+                break
             tiers[n_tiers], latest = count, (promise, cost)
             n_tiers += 1
         order[count], ranks[node] = node, count
