@@ -77,6 +77,9 @@ def test_diagnostics_that_sum_to_one_are_chances():
     assert [row.label for row in found["Trust in"].rows] == ["a", "b"]
     found = topics(*answering({"diagnostics": {"hard": 0.5, "soft": 0.5}}))
     assert [row.truth for row in found["Hypotheses"].rows] == [None, 1]
+    numbers = {f"believes in odds = {{'a': {a}, 'b': 1}}": 0.5 for a in (2, 3)}
+    found = topics(*answering({"diagnostics": numbers}))
+    assert [row.label for row in found["Believes in odds"].rows] == ["a: 2", "a: 3"]
 
 
 def test_answers_may_come_go_and_change_length():

@@ -53,7 +53,7 @@ def draw_beliefs(pen: Pen, area: FRect, moment: Moment, truth: bool) -> None:
     if not (shown and moment.header.worlds):
         return
     strip = cut_bottom(area, LINE * len(shown))
-    pen.box(cut_bottom(area, 16).inflate(0, -15), RULE)
+    pen.box(cut_bottom(area, 16).inflate(0, -14.6), RULE)
     widest = min(max(pen.width(line.text, 13) for line in shown) + 30, 0.5 * strip.w)
     for line, row in zip(shown, grid(strip, len(shown), 1), strict=True):
         label = cut_left(row, widest)

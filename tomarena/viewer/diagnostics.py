@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Literal
 
@@ -29,6 +29,10 @@ def families(
         yield "chance" if whole([*rest]) else "number", "", [*rest]
 
 
-def tidied(name: str) -> str:
-    """Drop the punctuation of a name that spells out a table of parameters."""
-    return re.sub(r"^= |[{}']", "", name) if "{" in name else name
+def tidied(names: Sequence[str]) -> Sequence[str]:
+    """Of names that each spell out a table of parameters, keep only the entries that differ."""
+    if not all("{" in name for name in names):
+        return names
+    entries = [re.sub(r"^= |[{}']", "", name).split(", ") for name in names]
+    shared = set(entries[0]).intersection(*entries)
+    return [", ".join([e for e in each if e not in shared] or each) for each in entries]

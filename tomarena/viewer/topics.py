@@ -228,8 +228,9 @@ class Dossier:
             return numbers and [[numbers.get(name) for name in names]]
 
         policy = self.truth.get("policy")
+        labels = tidied([name.removeprefix(prefix) for name in names])
         rows = [
-            Row(tidied(name.removeprefix(prefix)), palette.series(i), 1 if name == policy else None)
+            Row(labels[i], palette.series(i), 1 if name == policy else None)
             for i, name in enumerate(names)
         ]
         title, minor = prefix.strip().capitalize(), bool(prefix) or kind == "number"
