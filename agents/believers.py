@@ -236,4 +236,5 @@ def _mean_belief(minds: ta.Minds, shares: Floats) -> Floats | None:
         return None
     game = minds.game
     odds = np.bincount(game.world(game.tables.states), game.tables.start, len(game.worlds))
-    return np.bincount(opinion_of, shares) @ [odds if each is None else each for each in opinions]
+    beliefs = np.array([odds if each is None else each for each in opinions])
+    return np.asarray(np.bincount(opinion_of, shares) @ beliefs)

@@ -75,7 +75,9 @@ class FoodTrucks(ta.Game):
         parked = [str(letter) for letter in np.unique(cells) if letter in LETTERS]
         self._roaming = _names(trucks, parked)
         self._parked = [
-            (name, *at) for name in parked for at in np.argwhere(cells == name).tolist()
+            ta.Sprite("truck", row, col, name)
+            for name in parked
+            for row, col in np.argwhere(cells == name).tolist()
         ]
         self._names = [*parked, *self._roaming]
 
@@ -84,15 +86,15 @@ class FoodTrucks(ta.Game):
         self.grid = Grid(ground)
         self._sight = Sight(self.grid, sight)
         look = self._sight.share if glimpses else self._sight.sees
-        self._noticing = look(np.stack(np.indices(cells.shape), -1)[:, :, None], self._spots)
+        self._noticing = look(np.moveaxis(np.indices(cells.shape), 0, -1)[:, :, None], self._spots)
         walks = self.grid.distances(self._starts[0])
         self._region = np.isfinite(walks)
         for row, col in np.argwhere((cells != FLOOR) & self.grid.open | (ground == SPOT)).tolist():
             if not self._region[row, col]:
                 raise ValueError(f"row {row}, column {col} is walled off from the start")
         self._truck_at = np.full(self.grid.shape, -1)
-        for name, row, col in self._parked:
-            self._truck_at[row, col] = self._names.index(name)
+        for truck in self._parked:
+            self._truck_at[truck.row, truck.col] = parked.index(truck.label)
 
         n, none = len(self._spots), len(self._roaming)
         fillings = [
@@ -196,7 +198,7 @@ class FoodTrucks(ta.Game):
             self._spots, state[self._held], state[self._seen], strict=True
         ):
             name = self._roaming[truck] if truck < len(self._roaming) else None
-            trucks += [(name, *spot.tolist())] if name else []
+            trucks += [ta.Sprite("truck", int(spot[0]), int(spot[1]), name)] if name else []
             known.append((f"has seen {name}" if name else "has seen no truck") if seen else "")
         if len(known) == 1:
             news = f"{known[0]} in the far spot" if known[0] else "has not seen the far spot"
@@ -204,11 +206,10 @@ class FoodTrucks(ta.Game):
             news = f"has seen {sum(state[self._seen])} of the {len(known)} spots"
         if state[2]:
             news = f"eats at {self._names[self._meal(np.array([state]))[0]]}"
-        sprites = [ta.Sprite("truck", row, col, name) for name, row, col in trucks]
         return ta.Scene(
             self.grid.tiles,
             {WALL: "wall", FLOOR: "floor", SPOT: "road"},
-            (*sprites, ta.Sprite("agent", state[0], state[1], player=0)),
+            (*trucks, ta.Sprite("agent", state[0], state[1], player=0)),
             self.grid.moves,
             caption=f"The walker {news}.",
             fog={0: self._sight.fog(state[:2])},

@@ -77,7 +77,8 @@ class Pomdp(ta.Game):
         ), self.problem.start
 
     def states(self) -> Ints:
-        reached = np.unravel_index(np.unique(self._codes % np.prod(self.sizes)), self.sizes)
+        shape = self._shape[2:]
+        reached = np.unravel_index(np.unique(self._codes % np.prod(shape)), shape)
         return np.concatenate([self.start()[0], np.column_stack(reached)])
 
     def successors(self, states: Ints, actions: Ints) -> tuple[Ints, Floats]:
@@ -88,7 +89,8 @@ class Pomdp(ta.Game):
 
     def measure(self, states: Ints, actions: Ints, after: Ints, player: int) -> Floats:
         codes = np.ravel_multi_index((states[:, 0], actions[:, 0], *after.T), self._shape)
-        return self.problem.rewards.take(self._codes.searchsorted(codes), mode="clip")[:, None]
+        rows = self._codes.searchsorted(codes)
+        return np.reshape(self.problem.rewards.take(rows, mode="clip"), (-1, 1))
 
     def percepts(self, states: Ints, player: int | None) -> Ints:
         return np.where([True, False], ta.HIDDEN, states)
@@ -120,6 +122,7 @@ class Tiger(Pomdp):
         right = number(accuracy, "accuracy", 0, 1)
         discount = number(discount, "discount", 0, 1)
         super().__init__(TIGER.format(discount=discount, right=right, wrong=1 - right))
+        self.sizes = 2, 3  # it opens, as it goes on after a door, with nothing heard
         self.worlds = ["tiger left", "tiger right"]
         self.payoff = {"listen": -1, "tiger": -100, "treasure": 10}
         self.features = list(self.payoff)
@@ -130,7 +133,7 @@ class Tiger(Pomdp):
 
     def prior(self, player: int) -> ta.Prior:
         fears = ta.Choice([-10, -30, -100, -300, -1000])
-        desire = {"listen": ta.Choice([-4, -1, 2]), "tiger": fears, "treasure": 10}
+        desire = {"listen": ta.Choice([-1, 11]), "tiger": fears, "treasure": 10}
         return ta.Prior(policy="believer", desire=desire)
 
     def scene(self, state: State) -> ta.Scene:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 import tomarena as ta
+from tomarena.model.arrays import Floats, softmax
 
 TRUCKS, WORLDS = ("K", "L", "M"), ("L", "M", "none")
 REWARDS = (-20, 0, 20, 40, 60, 80, 100)  # rated 1 to 7
@@ -29,21 +30,15 @@ discount = 0.99
 [priors.player_0]
 policy = "believer(horizon=50, grid={grid})"
 rationality = 2.5
-belief = {{ choice = {beliefs} }}
-
-[priors.player_0.desire]
-step = -1
-wait = 0
-"eat K" = {{ choice = {rewards} }}
-"eat L" = {{ choice = {rewards} }}
-"eat M" = {{ choice = {rewards} }}
+belief = {{ choice = {beliefs}, probs = {belief_probs} }}
+desire = {{ choice = {desires}, probs = {desire_probs} }}  # step, wait, K, L and M
 """
 
 
-def beliefs() -> list[list[float]]:
+def beliefs() -> Floats:
     """Return the beliefs in sixths, drawn a little towards the centre."""
     counts = np.array([c for c in product(range(GRID + 1), repeat=3) if sum(c) == GRID])
-    return ((1 - SHRINKAGE) * counts / GRID + SHRINKAGE / 3).tolist()
+    return np.asarray((1 - SHRINKAGE) * counts / GRID + SHRINKAGE / 3)
 
 
 def trials(data: Path) -> list[dict[str, Any]]:
@@ -67,13 +62,13 @@ def trials(data: Path) -> list[dict[str, Any]]:
     ]
 
 
-def judged(world: str, data: Path, observer: str | None = None) -> pl.DataFrame:
+def judged(world: str, data: Path) -> pl.DataFrame:
     """Return, knowing each whole path, the desires as ratings and the belief at its start."""
     with tempfile.TemporaryDirectory() as folder:
-        world_file, paths = Path(folder, "world.toml"), Path(folder, "paths.csv")
-        world_file.write_text(world)
+        file, paths = Path(folder, "world.toml"), Path(folder, "paths.csv")
+        file.write_text(world)
         pl.DataFrame(trials(data)).write_csv(paths)
-        answers = ta.infer(world_file, paths, observer)
+        answers = ta.infer(file, paths)
     low, gap = REWARDS[0], REWARDS[1] - REWARDS[0]
     return answers.filter(when="hindsight", step=0).select(
         pl.col("trial").cast(pl.Int64).alias("scenario"),
@@ -82,10 +77,23 @@ def judged(world: str, data: Path, observer: str | None = None) -> pl.DataFrame:
     )
 
 
-def paper() -> str:
-    """Return the world file with the paper's settings."""
-    return WORLD.format(grid=GRID, beliefs=beliefs(), rewards=list(REWARDS))
+def world_file(concentration: float = 1, scarcity: float = 0, contrast: float = 0) -> str:
+    """Return a world file. The defaults are the paper's even priors.
+
+    Args:
+        concentration: of a Dirichlet prior on beliefs; below 1, people hold firm opinions.
+        scarcity: how much each point of liking lowers a taste's log-odds.
+        contrast: how much the standard deviation of the three likings raises them.
+    """
+    likings = np.array([*product(range(len(REWARDS)), repeat=len(TRUCKS))])
+    return WORLD.format(
+        grid=GRID,
+        beliefs=beliefs().tolist(),
+        belief_probs=softmax((concentration - 1) * np.log(beliefs()).sum(1)).tolist(),
+        desires=[[-1, 0, *rewards] for rewards in np.array(REWARDS)[likings].tolist()],
+        desire_probs=softmax(contrast * likings.std(1) - scarcity * likings.sum(1)).tolist(),
+    )
 
 
 def predictions(data: Path) -> pl.DataFrame:
-    return judged(paper(), data)
+    return judged(world_file(), data)

@@ -1,5 +1,6 @@
 """The beliefs that play can reach, as an ordinary MDP."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..model.arrays import Floats, Ints
 from ..model.mdp import MDP
 from .beliefs_problem import POMDP, Beliefs
 
+BATCH = 500_000
 RESOLUTION = 1e-10  # beliefs that round alike are one, which closes chains such as Tiger's
 
 
@@ -30,6 +32,14 @@ def children(problem: POMDP, beliefs: sparse.csr_array) -> Children:
     chances = np.bincount(child, flow.data, len(events)).astype(np.float64)
     after = sparse.csr_array((flow.data / chances[child], (child, state)), (len(events), n_states))
     return Children(after, events // (n_sights * problem.n_cues), chances)
+
+
+def batches(problem: POMDP, beliefs: sparse.csr_array) -> list[sparse.csr_array]:
+    """Split beliefs into runs whose children are few enough to hold at once."""
+    ways = problem.moves.indptr[beliefs.indices + 1] - problem.moves.indptr[beliefs.indices]
+    batch = ways.cumsum()[beliefs.indptr[:-1]] // BATCH
+    ends = [*np.unique(batch, return_index=True)[1].tolist(), len(batch)]
+    return [beliefs] if len(ends) == 2 else [beliefs[a:b] for a, b in pairwise(ends)]
 
 
 def fingerprints(states: Ints, probs: Floats) -> NDArray[np.uint64]:
@@ -76,26 +86,26 @@ def reachable(problem: POMDP, roots: sparse.csr_array, limit: int) -> Graph | No
         distinct, rows = np.unique(nodes, return_index=True)
         return nodes, beliefs[rows[distinct >= known]]
 
-    layers, edges, size = [], [], 0
-    _, frontier = admit(roots)
-    while frontier.shape[0]:
-        size += frontier.nnz
-        if size > limit:
-            return None
-        first = len(numbers) - frontier.shape[0]
-        layers.append(frontier)
-        found = children(problem, frontier)
-        nodes, frontier = admit(found.beliefs)
-        edges.append((found.chances, first * n_actions + found.moves, nodes))
-    chances, moves, nodes = map(np.concatenate, zip(*edges, strict=True))
+    layers, edges, first = [admit(roots)[1]], [], 0
+    size = layers[0].nnz
+    for layer in layers:  # which grows meanwhile
+        for parents in batches(problem, layer):
+            if size > limit:
+                return None
+            found = children(problem, parents)
+            nodes, fresh = admit(found.beliefs)
+            edges.append((found.chances, first * n_actions + found.moves, nodes))
+            layers += [fresh] if fresh.nnz else []
+            first, size = first + parents.shape[0], size + fresh.nnz
     beliefs = sparse.csr_array(sparse.vstack(layers))
-    return Graph(belief_mdp(problem, beliefs, chances, moves, nodes), numbers)
+    return Graph(belief_mdp(problem, beliefs, edges), numbers)
 
 
 def belief_mdp(
-    problem: POMDP, beliefs: sparse.csr_array, chances: Floats, moves: Ints, nodes: Ints
+    problem: POMDP, beliefs: sparse.csr_array, edges: list[tuple[Floats, Ints, Ints]]
 ) -> MDP:
-    """Return the MDP over beliefs (N, S), in which the moves lead to the nodes by those chances."""
+    """Return the MDP over beliefs (N, S), given batches of (chances, moves, next beliefs)."""
+    chances, moves, nodes = map(np.concatenate, zip(*edges, strict=True))
     mdp, n = problem.mdp, beliefs.shape[0]
     transitions = sparse.csr_array((chances, (moves, nodes)), (n * mdp.n_actions, n))
     features = beliefs @ mdp.features.reshape(mdp.n_states, -1)

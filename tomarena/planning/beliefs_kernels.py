@@ -1,9 +1,28 @@
-"""The point-based backup. `beliefs_points.Blocks` describes the last five arrays of the rules."""
+"""The point-based backup."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..model.arrays import Bools, Floats, Ints
 from ..model.compiled import kernel
+
+
+class Blocks(NamedTuple):
+    """The transitions, in a block for each kind of sight, action, cue and next sight."""
+
+    blocks: Ints  # the first block of each kind * A + action
+    next_kinds: Ints  # of each block
+    entries: Ints  # the first of each block
+    slots: Ints  # (entries, 2), from and to
+    chances: Floats
+
+
+class Choices(NamedTuple):
+    """Each point's plan: an action, and for each of its blocks the vector to follow."""
+
+    actions: Ints
+    onward: Ints
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -16,15 +35,12 @@ def search(
     rewards: Floats,
     discount: float,
     vectors: Floats,
-    blocks: Ints,
-    next_kinds: Ints,
-    entries: Ints,
-    slots: Ints,
-    chances: Floats,
-    actions: Ints,
-    onward: Ints,
+    rules: Blocks,
+    choices: Choices,
 ) -> Floats:
     """Return Q (P, A), and note each point's best action and the vector to follow each percept."""
+    blocks, next_kinds, entries, slots, chances = rules
+    actions, onward = choices
     n_actions = legal.shape[1]
     q = np.full((len(points), n_actions), -np.inf)
     child, picks = np.empty(points.shape[1]), np.zeros(onward.shape[1], np.int64)
@@ -63,18 +79,15 @@ def search(
 @kernel()
 def follow(
     kinds: Ints,
-    actions: Ints,
-    onward: Ints,
+    choices: Choices,
     rewards: Floats,
     discount: float,
     vectors: Floats,
-    blocks: Ints,
-    next_kinds: Ints,
-    entries: Ints,
-    slots: Ints,
-    chances: Floats,
+    rules: Blocks,
 ) -> Floats:
     """Return the vectors of taking each point's action and then following its chosen vectors."""
+    blocks, _, entries, slots, chances = rules
+    actions, onward = choices
     result = np.zeros_like(vectors)
     for p in range(len(kinds)):
         move = kinds[p] * rewards.shape[1] + actions[p]

@@ -5,35 +5,17 @@ really be followed. So values are lower bounds, and are defined at every belief.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from ..model.arrays import Floats, Ints
-from .beliefs_kernels import follow, search
+from ..model.arrays import Bools, Floats, Ints
+from .beliefs_kernels import Blocks, Choices, follow, search
 from .beliefs_problem import Beliefs
 from .beliefs_sample import Sample
 
 REPEATS = 15  # cheap sweeps, which keep each point's plan, after each search for better ones
 TOLERANCE = 1e-7  # of the largest reward
 MAX_SEARCHES = 2000
-
-
-class Blocks(NamedTuple):
-    """The transitions, in a block for each kind of sight, action, cue and next sight."""
-
-    blocks: Ints  # the first block of each kind * A + action
-    next_kinds: Ints  # of each block
-    entries: Ints  # the first of each block
-    slots: Ints  # (entries, 2), from and to
-    chances: Floats
-
-
-class Choices(NamedTuple):
-    """Each point's plan: an action, and for each of its blocks the vector to follow."""
-
-    actions: Ints
-    onward: Ints
 
 
 class PointBased:
@@ -44,7 +26,7 @@ class PointBased:
     ) -> None:
         self._sample, self._discounts, self._rules = sample, discounts, _blocks(sample)
         mdp = sample.problem.mdp
-        self._legal = mdp.legal[sample.members[:, 0]]
+        self._legal: Bools = mdp.legal[sample.members[:, 0]]
         paid = np.einsum("kwad,md->mkaw", mdp.move_features[sample.members], desires)
         shape = len(desires), *self._legal.shape, sample.members.shape[1]
         self._rewards = np.array(np.broadcast_to(paid, shape), order="C")
@@ -58,7 +40,7 @@ class PointBased:
         choices = Choices(np.zeros(len(kinds), np.int64), np.zeros((len(kinds), ways), np.int64))
         layout = self._sample.firsts, self._sample.widths, self._legal
         wants = self._rewards[mind], self._discounts[mind]
-        return search(points, kinds, *layout, *wants, vectors, *self._rules, *choices), choices
+        return search(points, kinds, *layout, *wants, vectors, self._rules, choices), choices
 
     def _solve(self, mind: int, horizon: int | None) -> Floats:
         kinds, points = self._sample.kinds, self._sample.points
@@ -67,13 +49,13 @@ class PointBased:
         if horizon:
             for _ in range(horizon - 1):
                 _, choices = self._search(mind, vectors, kinds, points)
-                vectors = follow(kinds, *choices, rewards, discount, vectors, *self._rules)
+                vectors = follow(kinds, choices, rewards, discount, vectors, self._rules)
             return vectors
-        vectors[self._legal.any(1)[kinds]] = min(rewards.min(), 0) / (1 - discount)
+        vectors[self._legal[kinds].any(1)] = min(rewards.min(), 0) / (1 - discount)
         for _ in range(min(math.ceil(5 / (1 - discount)), MAX_SEARCHES)):
             _, choices = self._search(mind, vectors, kinds, points)
             for sweep in range(1 + REPEATS):
-                better = follow(kinds, *choices, rewards, discount, vectors, *self._rules)
+                better = follow(kinds, choices, rewards, discount, vectors, self._rules)
                 gains = np.einsum("pw,pw->p", better - vectors, points)
                 np.copyto(vectors, better, where=gains[:, None] >= 0)
                 if not sweep and gains.max() <= TOLERANCE * abs(rewards).max():

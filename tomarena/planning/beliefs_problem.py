@@ -76,7 +76,7 @@ class POMDP:
                 else tables.uniform(seat)
                 for seat, legal in enumerate(tables.legal)
             ]
-            policies[self.player] = self.mdp.legal * 1.0
+            policies[self.player] = self.mdp.legal.astype(np.float64)
             chances = joint_product(policies).ravel()
             joints = np.arange(chances.size).reshape(-1, *tables.n_actions)
             order = np.moveaxis(joints, 1 + self.player, 1).ravel()
@@ -104,7 +104,7 @@ class POMDP:
         if HIDDEN not in row:
             return int(self.sights[self.tables.index([self.game.state(given)])[0]])
         percepts = self._looks[:, : len(self.game.sizes)]
-        fits = np.flatnonzero((percepts == row).all(1)) if len(row) == percepts.shape[1] else ()
+        fits = np.flatnonzero((percepts == row).all(1)) if len(row) == percepts.shape[1] else []
         if len(fits) != 1:
             cause = "leaves its legal moves open; give the state" if len(fits) else "never occurs"
             raise ValueError(f"the percept {given!r} of {self.game.players[self.player]} {cause}")
@@ -152,7 +152,7 @@ class POMDP:
         odds = np.bincount(self._worlds, start, len(names))
         believed = start * (chances / np.where(odds > 0, odds, 1))[self._worlds]
         (openings,) = start.nonzero()
-        for world in np.flatnonzero(chances * (odds == 0)):  # it never opens so, yet is believed
+        for world in np.flatnonzero(chances * (odds == 0)).tolist():  # believed, yet never so
             states = np.flatnonzero((self._worlds == world) & ~self.tables.terminal)
             if not len(states):
                 raise ValueError(f"a belief gives weight to {names[world]!r}, which no state has")
@@ -184,7 +184,8 @@ class POMDP:
         expected = beliefs.probs @ onward[:, support]
         stuck = ~expected.any(1, keepdims=True)
         expected[:, support.searchsorted(before)] += stuck * beliefs.probs
-        return self._settled(sight, mass, support, expected)
+        possible = np.diff(self._blocks[key].indptr) > 0
+        return self._settled(sight, mass, support, expected, possible)
 
     def _onward(self, sight: int, action: int, cue: int | None) -> sparse.csr_array:
         """Return the chance (width, S) of the cue and each next state, from a sight's states."""
@@ -194,11 +195,17 @@ class POMDP:
         first = (action * self.n_cues + cue) * n
         return self.moves[members][:, first : first + n]
 
-    def _settled(self, sight: int, mass: Floats, support: Ints, expected: Floats) -> Beliefs:
-        """Normalise; a mind with no mass left moves what it expected to the nearest states."""
-        surprised = ~mass.any(1)
+    def _settled(
+        self, sight: int, mass: Floats, support: Ints, expected: Floats, possible: Bools | int = 0
+    ) -> Beliefs:
+        """Normalise. A mind with no mass left moves what it expected to the nearest states.
+
+        Those that the rules make `possible` here come before all others.
+        """
+        surprised = ~np.asarray(mass.any(1))
         if surprised.any():
             nearness = self._nearness(support, self.members(sight))
+            nearness += possible * (1 + len(self.game.sizes))
             for row in np.flatnonzero(surprised):
                 best = nearness[expected[row] > 0].max()
                 mass[row] = expected[row] @ (nearness == best)

@@ -6,7 +6,7 @@ from scipy import sparse
 from ..model.arrays import Floats, Ints
 from ..model.checks import TooLarge
 from ..model.mdp import MDP
-from .beliefs_graph import belief_mdp, children, keys
+from .beliefs_graph import batches, belief_mdp, children, keys
 from .beliefs_problem import POMDP, Beliefs
 
 MAX_NUMBERS = 100_000_000
@@ -96,10 +96,13 @@ class Sample:
         rows, slots = self.points.nonzero()
         entries = self.points[rows, slots], (rows, self.members[self.kinds[rows], slots])
         beliefs = sparse.csr_array(entries, (len(self.points), self.problem.mdp.n_states))
-        after = children(self.problem, beliefs)
-        batches = (after.beliefs[i : i + 4096] for i in range(0, len(after.moves), 4096))
-        nodes = np.concatenate([self.nearest(*self._as_points(batch)) for batch in batches])
-        return belief_mdp(self.problem, beliefs, after.chances, after.moves, nodes)
+        edges, first = [], 0
+        for parents in batches(self.problem, beliefs):
+            after = children(self.problem, parents)
+            nodes = self.nearest(*self._as_points(after.beliefs))
+            edges.append((after.chances, first + after.moves, nodes))
+            first += parents.shape[0] * self.problem.mdp.n_actions
+        return belief_mdp(self.problem, beliefs, edges)
 
 
 def _kinds(problem: POMDP) -> Ints:

@@ -73,15 +73,17 @@ def explain(
 
     rows, columns, factors = zip(*extras, strict=True)
     rest = sparse.csr_array((factors, (rows, columns)), (len(slopes), len(gains)))
-    matrix = sparse.hstack([np.array(slopes), -np.array(slopes), rest], format="csr")
+    linear = sparse.csr_array(np.array(slopes))
+    matrix = sparse.hstack([linear, -linear, rest], format="csr")  # weights, split by sign
     bounds = [(0, 1)] * (2 * d) + [(0 if gain else None, None) for gain in gains]
     costs = np.append(np.full(2 * d, penalty + 1e-7), -np.array(gains))
     solution = linprog(costs, matrix, np.zeros(len(slopes)), bounds=bounds)
-    if not solution.success:
+    if solution.x is None or not solution.success:
         raise ValueError(f"the linear program failed: {solution.message}")
     desire = solution.x[:d] - solution.x[d : 2 * d]
     note = CAVEAT if abs(desire).max() > 1e-6 else "Only indifference makes this controller best."
-    return Estimate(desire=desire, diagnostics={"margin": solution.x[2 * d :] @ gains}, notes=note)
+    total = float(solution.x[2 * d :] @ gains)
+    return Estimate(desire=desire, diagnostics={"margin": total}, notes=note)
 
 
 def _read(problem: POMDP, controller: Controller) -> tuple[Ints, Ints]:

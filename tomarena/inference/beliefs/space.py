@@ -46,7 +46,8 @@ class BeliefSpace:
             raise ValueError(f"it has {len(percepts)} percepts for {len(moves)} actions")
         problem, surprises = self.problem, 0
         runs: list[tuple[list[int], list[int]]] = [([], [])]
-        beliefs, seen = None, ()
+        beliefs: Beliefs | None = None
+        seen: tuple[int, ...] = ()
         for step, percept in enumerate(percepts):
             try:
                 sight = problem.sight_of(percept)
