@@ -8,6 +8,7 @@ import tomarena as ta
 from tomarena.inference.dynamics import methods
 from tomarena.inference.dynamics.families import n_odds, too_large
 from tomarena.inference.refitting import Method
+from tomarena.model.checks import number
 from tomarena.model.prior import DESIRE_SPREAD
 
 from .refit import Refit
@@ -19,10 +20,17 @@ LONGEST_WAIT = 100
 
 
 class _Doubting(Refit):
-    def __init__(self, method: Method, family: methods.Candidates, **settings: Any) -> None:
+    def __init__(
+        self,
+        method: Method,
+        family: methods.Candidates,
+        spread: float | None = None,
+        **settings: Any,
+    ) -> None:
         usual = {"likelihood": "soft", "iterations": STEPS_PER_REFIT}
         super().__init__(method, **usual | settings)
         self._family = family
+        self._spread = None if spread is None else number(spread, "spread", 1e-9)
 
     def lacks(self, briefing: ta.Briefing) -> str | None:
         if lack := super().lacks(briefing):
@@ -38,7 +46,7 @@ class _Doubting(Refit):
 
     def options(self, briefing: ta.Briefing) -> dict[str, Any]:
         game = briefing.game
-        prior = briefing.prior.gaussian_desire(game) or DESIRE_SPREAD
+        prior = self._spread or briefing.prior.gaussian_desire(game) or DESIRE_SPREAD
         return {"family": self._family, "prior": prior, "actions": game.actions[briefing.player]}
 
 
@@ -48,7 +56,7 @@ class BelievedDynamics(_Doubting):
     Args:
         family: "controls", "slip", or candidate dynamics by name.
         tied: whether the actor's belief is right, and the real dynamics are to be learned.
-        settings: those of `Refitter`.
+        settings: `spread`, as for `MaxCausal`, and those of `Refitter`.
     """
 
     def __init__(
@@ -68,7 +76,7 @@ class InternalDynamics(_Doubting):
         family: as for `BelievedDynamics`.
         tasks: earlier (desire, episodes), as for `ta.fit`; it then infers the present desire.
             Without them, the published prior must say what the actor wants.
-        settings: those of `Refitter`.
+        settings: `spread`, as for `MaxCausal`, and those of `Refitter`.
     """
 
     def __init__(

@@ -92,7 +92,7 @@ class Acquaintance(Relay):
         if self._met and self._redrawn:
             prior = prior.overridden(self._redrawn).on(briefing.game, briefing.player)
             if prior.finite:  # or the same minds would be listed again at each encounter
-                minds, chances = zip(*tallied(prior).values(), strict=True)
+                minds, chances = zip(*tallied(prior, briefing.game).values(), strict=True)
                 prior = Prior.mixture(minds, chances)
         return replace(briefing, prior=prior.on(briefing.game, briefing.player))
 
@@ -137,7 +137,7 @@ class Population:
                 "a population needs a finite prior, or one in which only a normal desire varies"
             )
         model = self._model or (
-            Types(before, self._strength, self._seed)
+            Types(before, self._strength, game, self._seed)
             if before.finite
             else Tastes(before, self._strength, game)
         )

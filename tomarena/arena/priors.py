@@ -29,7 +29,7 @@ class PriorReader:
         return Prior.mixture(kinds, shares(tables)).on(self._game, player)
 
     def fields(self, table: Table, player: int, depth: int = 0) -> Table:
-        fields = {}
+        fields: Table = {}
         for key, value in table.items():
             if key == "game":
                 with blaming(key):

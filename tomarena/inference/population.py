@@ -23,9 +23,7 @@ EM_STEPS = 200
 
 
 def identity(value: object) -> Hashable:
-    """Return something equal for minds, or fields of minds, that are the same."""
-    if isinstance(value, Mind):
-        return identity(vars(value))
+    """Return something equal for fields of minds that are the same."""
     if isinstance(value, Mapping):
         return frozenset((key, identity(item)) for key, item in value.items())
     if isinstance(value, list | tuple | np.ndarray):
@@ -35,11 +33,12 @@ def identity(value: object) -> Hashable:
     return value if isinstance(value, Hashable) else id(value)
 
 
-def tallied(prior: Prior) -> dict[Hashable, tuple[Mind, float]]:
+def tallied(prior: Prior, game: Game) -> dict[Hashable, tuple[Mind, float]]:
     """Return each distinct mind of a finite prior, with its probability."""
     tally: dict[Hashable, tuple[Mind, float]] = {}
     for mind, chance in zip(*prior.support(), strict=True):
-        key = identity(mind)
+        desire = None if mind.desire is None else game.weights(mind.desire)
+        key = identity(vars(mind) | {"desire": desire})
         tally[key] = mind, chance + tally.get(key, (mind, 0))[1]
     return tally
 
@@ -47,13 +46,13 @@ def tallied(prior: Prior) -> dict[Hashable, tuple[Mind, float]]:
 class Types:
     """The minds of a finite prior are types, whose shares have a Dirichlet prior."""
 
-    def __init__(self, base: Prior, strength: float, seed: int) -> None:
-        self._tally, self._seed = tallied(base), seed
+    def __init__(self, base: Prior, strength: float, game: Game, seed: int) -> None:
+        self._tally, self._game, self._seed = tallied(base, game), game, seed
         self._pseudo = strength * self._chances(base)
         self._likelihoods: list[Floats] = []
 
     def _chances(self, prior: Prior) -> Floats:
-        if not prior.finite or (tally := tallied(prior)).keys() - self._tally.keys():
+        if not prior.finite or (tally := tallied(prior, self._game)).keys() - self._tally.keys():
             raise ValueError(
                 "each member's posterior must be over the population's own minds; watch members "
                 "under one prior, with the exact observer"
@@ -116,7 +115,7 @@ class Tastes:
         if (desire := prior.gaussian_desire(self._game)) is None:
             raise ValueError("under a Gaussian prior, watch each member with maxcausal or auto")
         inverse = np.linalg.pinv(self._axes)
-        precision = np.linalg.inv(inverse @ desire.cov @ inverse.T)
+        precision = np.linalg.inv(inverse @ desire.cov @ inverse.T).astype(np.float64)
         return precision, precision @ inverse @ (desire.mean - self._centre)
 
     def add(self, before: Prior, after: Prior) -> None:

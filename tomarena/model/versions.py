@@ -14,13 +14,17 @@ def check_version(believed: Game, real: Game) -> None:
         return
     if not isinstance(believed, Game):
         raise ValueError(f"a mind's game must be a Game, such as ta.make gives, not {believed!r}")
-    for what, of in [
-        ("states", lambda game: tuple(game.sizes)),
-        ("players and actions", lambda game: list(map(len, game.actions))),
-        ("features", lambda game: tuple(game.features)),
-    ]:
-        if of(believed) != of(real):
+    for what, real_part in _outline(real).items():
+        if _outline(believed)[what] != real_part:
             raise ValueError(f"a mind's own game must have the real one's {what}")
+
+
+def _outline(game: Game) -> dict[str, tuple[object, ...]]:
+    return {
+        "states": tuple(game.sizes),
+        "players and actions": tuple(map(len, game.actions)),
+        "features": tuple(game.features),
+    }
 
 
 def as_version(believed: Game, real: Game, changes: str) -> Game:

@@ -21,6 +21,7 @@ from .trackers import Tracker, log_chance
 
 MAX_BRANCHES = 512
 NEGLIGIBLE = 1e-9
+SPARE = 1.25  # for each branch allowed, how many are grown before the least likely are dropped
 RELOCATIONS = 16  # for each branch allowed, how many are tried after an impossible step
 
 
@@ -32,12 +33,11 @@ class Branch(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """One way from a branch to the next: by the actor's action, with this chance besides."""
+    """One way from a branch to the next."""
 
     parent: int
-    action: int
     child: int
-    chances: Floats  # (K,)
+    flow: Floats  # (K,), each mind's mass that went this way
 
 
 class Moment(NamedTuple):
@@ -45,7 +45,7 @@ class Moment(NamedTuple):
 
     branches: list[Branch]
     mass: Floats  # (branches, K), summing to 1 for each mind
-    flows: list[tuple[int, int, Floats]]  # parent, child, and each mind's mass that went that way
+    flows: list[Edge]
 
 
 class Branching(Tracker):
@@ -121,8 +121,9 @@ class Branching(Tracker):
         for parent, branch in enumerate(self._now.branches):
             for row in np.flatnonzero(weights):
                 percept = Percept(self._actors_eyes.view(states[row]))
-                growth.add(parent, 0, branch.crowd, percept, states[row], weights[row])
-        self._settle(growth, [self._now.mass[edge.parent] * edge.chances for edge in growth.edges])
+                flow = self._now.mass[parent] * weights[row]
+                growth.add(parent, branch.crowd, percept, states[row], flow)
+        self._settle(growth)
 
     def _branch_probs(self) -> list[Floats]:
         if self._probs is None:
@@ -152,34 +153,44 @@ class Branching(Tracker):
                     yield parent, joint, outcome.state, chance * luck
 
     def advance(self, step: Step) -> Floats:
-        ways, growth = list(self._ways(step)), _Growth()
+        ways = list(self._ways(step))
         afters = [after for _, _, after, _ in ways]
         fits = self._fit(step.after, afters, step.terminated) if ways else np.zeros(0)
-        for (parent, joint, after, chance), fit in zip(ways, fits, strict=True):
-            if fit:
-                before, crowd = self._now.branches[parent]
-                seen = self._actors_eyes.step(before, joint, after, step.terminated, step.truncated)
-                percept = Percept(seen.after, seen)
-                growth.add(parent, joint[self._actor], crowd, percept, after, chance * fit)
-        mass = self._now.mass
-        if not growth.edges:
+        mass, probs = self._now.mass, self._branch_probs()
+        if not fits.any():
             self._relocate(step.after, step.terminated)
             return log_chance(np.zeros(mass.shape[1]))
 
-        probs = self._branch_probs()
-        flows = [mass[e.parent] * probs[e.parent][:, e.action] * e.chances for e in growth.edges]
-        totals = np.sum(flows, 0)
-        if not totals.all():  # a mind that rules the step out is taken to have slipped
-            slips = [(mass[e.parent] + 1e-100) * (e.chances + 1e-100) for e in growth.edges]
-            flows = [np.where(totals > 0, *pair) for pair in zip(flows, slips, strict=True)]
-        self._settle(growth, flows)
+        ways = [way for way, fit in zip(ways, fits, strict=True) if fit]
+        parents = [parent for parent, *_ in ways]
+        actions = [joint[self._actor] for _, joint, *_ in ways]
+        chances = fits[fits > 0] * [chance for *_, chance in ways]
+        flows = mass[parents] * np.array(probs)[parents, :, actions] * chances[:, None]
+        totals = flows.sum(0)
+        # A mind that rules the step out is taken to have slipped.
+        flows = np.where(totals > 0, flows, (mass[parents] + 1e-100) * (chances[:, None] + 1e-100))
+
+        # Updating memories is the cost, so the likeliest ways go first, until there is no room.
+        shares, growth = (flows / flows.sum(0)).max(1), _Growth()
+        order = np.argsort(-shares, kind="stable") if len(ways) > self._limit else range(len(ways))
+        for done, way in enumerate(order):
+            if len(growth.branches) > SPARE * self._limit:
+                if shares[order[done:]].sum() > NEGLIGIBLE:
+                    self._truncated()
+                break
+            parent, joint, after, _ = ways[way]
+            before, crowd = self._now.branches[parent]
+            seen = self._actors_eyes.step(before, joint, after, step.terminated, step.truncated)
+            growth.add(parent, crowd, Percept(seen.after, seen), after, flows[way])
+        self._settle(growth)
         return log_chance(totals)
 
-    def _settle(self, growth: "_Growth", flows: list[Floats]) -> None:
-        mass = np.zeros((len(growth.branches), len(flows[0])))
-        for edge, flow in zip(growth.edges, flows, strict=True):
-            mass[edge.child] += flow
+    def _settle(self, growth: "_Growth") -> None:
+        mass = np.zeros((len(growth.branches), len(self.crowd.minds)))
+        for edge in growth.edges:
+            mass[edge.child] += edge.flow
         totals = mass.sum(0)
+        totals += totals == 0
         shares = (mass / totals).max(1)
         ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
         kept = np.sort(ranked[: self._limit])
@@ -188,8 +199,8 @@ class Branching(Tracker):
         left = mass[kept] + 1e-300 * ~mass[kept].any(0)
         renumbered = {old: new for new, old in enumerate(kept.tolist())}
         links = [
-            (edge.parent, renumbered[edge.child], flow / totals)
-            for edge, flow in zip(growth.edges, flows, strict=True)
+            Edge(edge.parent, renumbered[edge.child], edge.flow / totals)
+            for edge in growth.edges
             if self._remember and edge.child in renumbered
         ]
         self._now = Moment([growth.branches[row] for row in kept], left / left.sum(0), links)
@@ -234,11 +245,9 @@ class _Growth:
         self.edges: list[Edge] = []
         self._numbers: dict[Hashable, int] = {}
 
-    def add(
-        self, parent: int, action: int, crowd: Crowd, percept: Percept, state: State, chance: float
-    ) -> None:
+    def add(self, parent: int, crowd: Crowd, percept: Percept, state: State, flow: Floats) -> None:
         for odds, grown in crowd.after(percept).whims():
             child = self._numbers.setdefault((state, grown.key()), len(self.branches))
             if child == len(self.branches):
                 self.branches.append(Branch(state, grown))
-            self.edges.append(Edge(parent, action, child, chance * odds))
+            self.edges.append(Edge(parent, child, flow * odds))

@@ -49,7 +49,7 @@ class Chain:
         odds[player] = np.ones_like(odds[player])
         joints = np.indices(tables.n_actions).reshape(len(odds), -1)
         own, joints[player] = joints[player].copy(), 0
-        self._others_move = np.ravel_multi_index(tuple(joints), tables.n_actions)
+        self._others_move = np.asarray(np.ravel_multi_index(tuple(joints), tables.n_actions))
         matrix = tables.transitions
         self.links = Links(matrix.indptr, matrix.indices, matrix.data, own, joint_product(odds))
 

@@ -47,7 +47,7 @@ def _explained(step: Step) -> tuple[Floats, bool]:
     fitting = ((joints == seen) | (seen == HIDDEN)).all(0)
     np.add.at(evidence, joints[step.actor, fitting], matrix.data[entries[fitting]])
     others = np.delete(joints[:, fitting], step.actor, 0)
-    return evidence, np.count_nonzero(evidence) > 1 and bool((others != others[:, :1]).any())
+    return evidence, bool(np.count_nonzero(evidence) > 1 and (others != others[:, :1]).any())
 
 
 class Tracker(ABC):

@@ -69,7 +69,9 @@ def rationality_at(likelihood: Likelihood, top: Account) -> Samples | None:
     if likelihood.rationality is not None:
         return None
     d = likelihood.mdp.n_features
-    logs = top.z[d] + even_draws(np.linalg.norm(top.root[d]).reshape(1, 1), N_DRAWS)[0]
+    logs = (
+        top.z[d] + even_draws(np.full((1, 1), np.linalg.norm(top.root[d]), np.float64), N_DRAWS)[0]
+    )
     return Samples(np.exp(logs), np.full(N_DRAWS, 1 / N_DRAWS))
 
 
@@ -82,7 +84,7 @@ def predictive(top: Account, space: Coordinates) -> Mixture:
 
 
 def fit_belief(likelihood: Likelihood, warm: Estimate | None, iterations: int) -> Estimate:
-    top = summit(likelihood, warm and warm.checkpoint.z, iterations)
+    top = summit(likelihood, warm.checkpoint.z if warm else None, iterations)
     family, space, first = (
         likelihood.family,
         likelihood.tasks[-1].space,

@@ -96,7 +96,9 @@ def internal_dynamics(
         lessons = fit_belief(Likelihood(mdp, known, rationality, beliefs), None, MAX_STEPS)
     task, belief = Task(desire_space(mdp, prior, None), evidence.counts), lessons.checkpoint
     scale = float(lessons.rationality.mean) if lessons.rationality else rationality
-    top = summit(Likelihood(belief.mdp, [task], scale), warm and warm.checkpoint.z, iterations)
+    top = summit(
+        Likelihood(belief.mdp, [task], scale), warm.checkpoint.z if warm else None, iterations
+    )
     return Estimate(
         desire=desire_at(task.space, top).desire,
         rationality=lessons.rationality,

@@ -95,7 +95,7 @@ class OnlineLatent:
                 return None
             return replace(
                 found,
-                log_likelihood=found.log_likelihood + (self._pull - self._hold @ z / 2) @ z,
+                log_likelihood=found.log_likelihood + float((self._pull - self._hold @ z / 2) @ z),
                 gradient=found.gradient + self._pull - self._hold @ z,
                 information=found.information + self._hold,
             )
