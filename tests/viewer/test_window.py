@@ -111,7 +111,7 @@ def test_a_stalled_match_leaves_the_window_alive_and_ctrl_c_ends_it(desktop):
 
 def test_closing_stops_the_worker_before_returning():
     header, (opening, frame) = invent(line, steps=1)
-    threads = threading.active_count()
+    threads = set(threading.enumerate())
 
     def endless():
         yield opening
@@ -120,7 +120,7 @@ def test_closing_stops_the_worker_before_returning():
 
     pygame.display.init()
     show(header, endless())
-    assert threading.active_count() == threads
+    assert set(threading.enumerate()) <= threads
 
 
 def test_the_error_of_a_match_reaches_the_caller():

@@ -81,6 +81,8 @@ class Pen:
     def line(self, points: ArrayLike, colour: str, width: float = 1) -> None:
         """Join two or more points. pygame smooths only hairlines, so this lays several."""
         path, reach = np.multiply(points, self.scale), max(width * self.scale - 1, 0) / 2
+        if len(path) == 2:  # pygame's aalines draws a lone segment differently from run to run
+            path = np.linspace(path[0], path[1], 3)
         count = math.ceil(2 * math.pi * reach / 1.2) if reach else 1
         for turn in range(count):
             shift = pygame.Vector2(reach, 0).rotate(360 * turn / count + 45)

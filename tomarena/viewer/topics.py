@@ -219,8 +219,8 @@ class Dossier:
         for answers in self._answers:
             for kind, prefix, names in families(answers.get("diagnostics", {})):
                 groups[kind, prefix] |= dict.fromkeys(names)
-        for (kind, prefix), members in groups.items():
-            yield self._family(kind, prefix, [*members])
+        for group, members in groups.items():
+            yield self._family(*group, [*members])
 
     def _family(self, kind: Kind, prefix: str, names: list[str]) -> Topic:
         def read(point: Point, observer: int) -> Any:
