@@ -128,13 +128,26 @@ class TrueBelief(Bayesian):
         seat = None if briefing.seat is None else real.seat(briefing.seat)
         game = copy.copy(real)
         vars(game)["percepts"] = partial(_all_seeing, real, seat)
-        prior = briefing.prior.overridden({"belief": None, "game": None})
+        prior = _undeceived(briefing.prior)
         self.inner = Exact(self.remembers) if prior.size <= MAX_SUPPORT else SequentialMonteCarlo()
         self.inner.start(replace(briefing, game=game, prior=prior))
         self.filter = self.inner.filter
 
     def hindsight(self) -> Sequence[ta.Estimate] | None:
         return self.inner.hindsight()
+
+
+def _undeceived(given: Any) -> Any:
+    """Return a prior, or a choice of them, without beliefs or games of its own at any depth."""
+    if isinstance(given, ta.Choice):
+        return ta.Choice(map(_undeceived, given.options), given.probs)
+    if not isinstance(given, ta.Prior):
+        return given
+    kinds = (
+        kind | {"belief": None, "game": None, "others": _undeceived(kind.get("others"))}
+        for kind in given.kinds.options
+    )
+    return ta.Prior.mixture((ta.Prior(**kind) for kind in kinds), given.kinds.probs)
 
 
 def _all_seeing(game: ta.Game, seat: int | None, states: Ints, player: int | None) -> Ints:
