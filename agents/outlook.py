@@ -1,15 +1,19 @@
 """What a responder expects of a match: where it stands, and how the others will play."""
 
+from functools import cached_property
+
 import numpy as np
 
 import tomarena as ta
 from tomarena.inference.reduction import Habits
 from tomarena.model.arrays import Floats, Ints, restrict
 from tomarena.model.tables import joint_product
+from tomarena.planning.beliefs import POMDP
 
 from .planners import Boltzmann, Soft
 
 DESIRE_DRAWS = 12
+DOUBT = 1e-9  # in each world, so that a percept can overturn any belief
 # How many predictions in a state it takes to outweigh what is expected there without any.
 LEANING = 2
 FORGETTING = 0.95  # of the predictions in one state, since the observer improves on them
@@ -49,6 +53,15 @@ class Outlook:
         (states,) = belief.nonzero()
         return states, belief[states]
 
+    def surmise(self, view: ta.View, reading: ta.Reading) -> tuple[Ints, Floats]:
+        """Return `whereabouts`, with the chance that the observer gives each world, if it does."""
+        states, chances = self.whereabouts(view)
+        if len(states) == 1 or (world := reading.estimate().world) is None:
+            return states, chances
+        worlds = self.game.world(self.tables.states[states])
+        told = world.probs[worlds] * chances / np.bincount(worlds, chances)[worlds]
+        return states, told / told.sum() if told.any() else chances
+
     def observe(self, step: ta.Step, prediction: Floats) -> None:
         states, chances = self.whereabouts(step.before)
         if not step.before.forced:
@@ -77,6 +90,8 @@ class Outlook:
         if (policy := reading.policy()) is not None:
             return policy
         estimate = reading.estimate()
+        if estimate.belief:
+            return self.believing(estimate)
         if estimate.goal:
             usual = np.tensordot(estimate.goal.probs, self.goal_policies(estimate), 1)
         else:
@@ -106,6 +121,33 @@ class Outlook:
             minds = [ta.Mind(goal=goal, rationality=care) for goal in self.game.goals]
             self._goal_policies[care] = self._table(Boltzmann(), minds)
         return self._goal_policies[care]
+
+    def believing(self, estimate: ta.Estimate) -> Floats:
+        """Return the policy (S, A) of an actor that keeps its belief until a percept rules it out.
+
+        Of the states that look alike to it, it plays as a planner would in each, with the chance
+        that its belief gives that state.
+        """
+        assert estimate.belief is not None
+        sights, worlds, shares = self._likenesses
+        care = rough_rationality(estimate)
+        if estimate.goal:
+            knowing = np.tensordot(estimate.goal.probs, self.goal_policies(estimate), 1)
+        else:
+            desire = estimate.desire.mean if estimate.desire else None
+            knowing = self._table(Boltzmann(), [ta.Mind(desire=desire, rationality=care)])[0]
+        totals = np.zeros((sights.max() + 1, knowing.shape[1]))
+        weights = (estimate.belief.probs[worlds] + DOUBT) * shares
+        np.add.at(totals, sights, weights[:, None] * knowing)
+        return restrict(totals[sights], self._allowed[self.actor])
+
+    @cached_property
+    def _likenesses(self) -> tuple[Ints, Ints, Floats]:
+        """Each state's look to the actor, its world, and its share of the states with both."""
+        sights = POMDP(self.game, self.actor).sights
+        worlds = np.asarray(self.game.world(self.tables.states))
+        pairs = sights * len(self.game.worlds) + worlds
+        return sights, worlds, 1 / np.bincount(pairs)[pairs]
 
     def _table(self, planner: ta.Stationary, minds: list[ta.Mind]) -> Floats:
         table = planner.table(ta.Minds(self.game, self.actor, minds))

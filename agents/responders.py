@@ -59,7 +59,7 @@ class BestResponse(ta.Responder):
         if self._stale():
             self._policies = outlook.policies(outlook.forecast(reading))
             self._worth = self._plan(self._policies, self.reward(outlook, reading))
-        states, chances = outlook.whereabouts(view)
+        states, chances = outlook.surmise(view, reading)
         now = [policy[states] for policy in self._policies]
         now[self.actor] = restrict(reading.prediction, outlook.tables.legal[self.actor][states])
         return chances @ own_values(self._worth[states], now, self.seat)
@@ -126,7 +126,7 @@ class Help(BestResponse):
         outlook, estimate = self.outlook, reading.estimate()
         if outlook is None or estimate.goal is None:
             return super().values(view, reading)
-        states, chances = outlook.whereabouts(view)
+        states, chances = outlook.surmise(view, reading)
         pursuits, values = outlook.goal_policies(estimate), 0.0
         if len(self.game.players) > 2 and self._stale():  # third players' habits have moved on
             self._by_goal.clear()
