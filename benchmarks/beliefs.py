@@ -10,7 +10,7 @@ import numpy as np
 
 import tomarena as ta
 from tomarena.arena import scenario
-from tomarena.planning.beliefs import MAX_CHANCES, POMDP, BeliefPlanner
+from tomarena.planning.beliefs import POMDP, BeliefPlanner
 
 from .timing import header, race, row
 
@@ -23,7 +23,7 @@ def planning() -> None:
         game = ta.make(name)
         desires = game.weights(game.payoff) * np.linspace(1, 2, count)[:, None]
         plans: list[Callable[[], Any]] = [
-            partial(BeliefPlanner, POMDP(game), desires, limit=limit) for limit in (MAX_CHANCES, 0)
+            partial(BeliefPlanner, POMDP(game), desires, limit=limit) for limit in (None, 0)
         ]
         values = [f"{plan().value()[0]:.6f}" for plan in plans]
         exact, points = race(*plans)

@@ -16,8 +16,6 @@ from .plan import plan
 
 __all__ = ["POMDP", "BeliefPlanner", "Beliefs"]
 
-MAX_CHANCES = 200_000  # in all the beliefs of an exact plan
-MAX_VALUES = 100_000_000
 MAX_DETOURS = 16
 POINTS = 500
 
@@ -32,7 +30,7 @@ class BeliefPlanner:
         horizon: how many steps to look ahead, afresh at each step; by default, no limit.
         grid: interpolate between beliefs whose chances are multiples of 1 / grid (Lovejoy 1991).
         points: how many beliefs to sample if they are too many to list.
-        limit: they are too many if their nonzero chances number more than this.
+        limit: they are too many if their nonzero chances number more than this; see `reachable`.
     """
 
     def __init__(
@@ -45,7 +43,7 @@ class BeliefPlanner:
         horizon: int | None = None,
         grid: int | None = None,
         points: int = POINTS,
-        limit: int = MAX_CHANCES,
+        limit: int | None = None,
     ) -> None:
         self.problem = problem
         self._desires = np.array([problem.game.weights(row) for row in np.atleast_2d(desires)])
@@ -54,7 +52,7 @@ class BeliefPlanner:
         self._horizon = None if horizon is None else whole(horizon, "horizon", 1)
         self._grid = None if grid is None else whole(grid, "grid", 1)
         self._points = whole(points, "points", 1)
-        self._limit = min(limit, MAX_VALUES // (len(self._desires) * problem.mdp.n_actions))
+        self._limit = limit
         self._starts = problem.starts(opinions)
         self._roots = problem.openings(self._starts)
         if self._grid:
@@ -75,7 +73,7 @@ class BeliefPlanner:
         return self._sampled is None
 
     def _solve(self, roots: sparse.csr_array) -> None:
-        graph = reachable(self.problem, roots, self._limit)
+        graph = reachable(self.problem, roots, self._limit, len(self._desires))
         if graph is None:
             endless = self._discounts.max() == 1
             horizon = self._horizon or (self.problem.game.max_steps if endless else None)

@@ -12,6 +12,8 @@ from ..model.mdp import MDP
 from .beliefs_problem import POMDP, Beliefs
 
 BATCH = 500_000
+CHANCES_PER_STATE, CHANCES = 100, (200_000, 5_000_000)
+MAX_VALUES = 100_000_000
 RESOLUTION = 1e-10  # beliefs that round alike are one, which closes chains such as Tiger's
 
 
@@ -75,8 +77,17 @@ class Graph(NamedTuple):
         return None if None in nodes else np.array(nodes)
 
 
-def reachable(problem: POMDP, roots: sparse.csr_array, limit: int) -> Graph | None:
-    """Return all that can follow the roots, or None if their chances number over `limit`."""
+def reachable(
+    problem: POMDP, roots: sparse.csr_array, limit: int | None = None, copies: int = 1
+) -> Graph | None:
+    """Return all that can follow the roots, or None if they are too many.
+
+    Args:
+        limit: on their nonzero chances; by default it grows with the number of states.
+        copies: how many tables of their action values must fit in memory.
+    """
+    if limit is None:
+        limit = int(np.clip(CHANCES_PER_STATE * problem.mdp.n_states, *CHANCES))
     numbers: dict[int, int] = {}
     n_actions = problem.mdp.n_actions
 
@@ -90,7 +101,7 @@ def reachable(problem: POMDP, roots: sparse.csr_array, limit: int) -> Graph | No
     size = layers[0].nnz
     for layer in layers:  # which grows meanwhile
         for parents in batches(problem, layer):
-            if size > limit:
+            if size > limit or len(numbers) * n_actions * copies > MAX_VALUES:
                 return None
             found = children(problem, parents)
             nodes, fresh = admit(found.beliefs)

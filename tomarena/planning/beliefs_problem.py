@@ -104,7 +104,7 @@ class POMDP:
         if HIDDEN not in row:
             return int(self.sights[self.tables.index([self.game.state(given)])[0]])
         percepts = self._looks[:, : len(self.game.sizes)]
-        fits = np.flatnonzero((percepts == row).all(1)) if len(row) == percepts.shape[1] else []
+        fits = np.flatnonzero(len(row) == percepts.shape[1] and (percepts == row).all(1))
         if len(fits) != 1:
             cause = "leaves its legal moves open; give the state" if len(fits) else "never occurs"
             raise ValueError(f"the percept {given!r} of {self.game.players[self.player]} {cause}")

@@ -75,9 +75,9 @@ def explain(
     rest = sparse.csr_array((factors, (rows, columns)), (len(slopes), len(gains)))
     linear = sparse.csr_array(np.array(slopes))
     matrix = sparse.hstack([linear, -linear, rest], format="csr")  # weights, split by sign
-    bounds = [(0, 1)] * (2 * d) + [(0 if gain else None, None) for gain in gains]
+    bounds = [(0.0, 1.0)] * (2 * d) + [(0 if gain else -np.inf, np.inf) for gain in gains]
     costs = np.append(np.full(2 * d, penalty + 1e-7), -np.array(gains))
-    solution = linprog(costs, matrix, np.zeros(len(slopes)), bounds=bounds)
+    solution = linprog(costs, matrix, np.zeros(len(slopes)), bounds=bounds)  # type: ignore[call-overload]
     if solution.x is None or not solution.success:
         raise ValueError(f"the linear program failed: {solution.message}")
     desire = solution.x[:d] - solution.x[d : 2 * d]

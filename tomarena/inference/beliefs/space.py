@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ...model.checks import position, whole
 from ...model.game import HIDDEN
-from ...planning.beliefs import MAX_CHANCES, POINTS, POMDP, Beliefs
+from ...planning.beliefs import POINTS, POMDP, Beliefs
 from ...planning.beliefs_graph import reachable
 from ...planning.beliefs_sample import Sample
 
@@ -23,7 +23,7 @@ class BeliefSpace:
     ) -> None:
         self.problem, self._starts = problem, problem.starts([belief])
         points, roots = whole(points, "points", 1, 100_000), problem.openings(self._starts)
-        self._nodes = reachable(problem, roots, MAX_CHANCES) or Sample(problem, roots, points)
+        self._nodes = reachable(problem, roots) or Sample(problem, roots, points)
         self.mdp = self._nodes.mdp() if isinstance(self._nodes, Sample) else self._nodes.mdp
 
     def opening(self, sight: int) -> Beliefs:
