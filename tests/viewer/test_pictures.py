@@ -93,7 +93,6 @@ def tuples(item):
         marked=st.none() | cells,
         caption=words,
         fog=st.dictionaries(st.integers(-1, 3), tuples(cells), max_size=2),
-        beliefs=tuples(words),
     )
 )
 def test_odd_scenes_are_drawn(scene):
@@ -158,5 +157,5 @@ def test_long_names_are_shortened_to_fit():
 
 
 def test_actions_are_abbreviated_apart():
-    names = ("send 10", "open left", "rock", "raise", "paper")
+    names = ("send 10", "open-left", "rock", "raise", "paper")
     assert abbreviations(names) == ["10", "OL", "Ro", "Ra", "P"]

@@ -1,7 +1,7 @@
 """Runs a method on recorded episodes."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, overload
 
 from ..inference.evidence import Evidence
@@ -10,7 +10,8 @@ from ..inference.reduction import Habits
 from ..model.estimate import Estimate
 from ..model.game import Game
 from ..model.mdp import MDP
-from . import registry
+from ..planning.beliefs import POMDP
+from . import readings, registry
 from .episodes import Episode, read_episodes
 from .plugins import make
 from .record import Record
@@ -38,25 +39,33 @@ def fit(
     Args:
         method: such as "maxcausal" or "multi_maxent". One whose first parameter is named `game`
             gets the game and a `Tally`; any other gets an MDP and `Evidence`. In a game of several
-            players, that MDP has the others' observed habits averaged into it.
+            players, that MDP has the others' observed habits averaged into it. One whose first
+            is named `pomdp` gets a seat's `POMDP` and the episodes, which may hold its percepts.
         game: an MDP, a game, or a game's name.
         episodes: a list of (states, actions), with or without the final state, or a `Record`. In a
             game, each action is a joint one, in seat order or by player, as numbers or names; the
             states may be None where chance plays no part.
         actor: the player to report on.
         options: the method's own. The default `prior` is a weak Gaussian, and `prior=None` gives
-            maximum likelihood.
+            maximum likelihood. "maxcausal" also takes None for any state or action that was not
+            seen, or for all the actions, and `sensor` or `unseen` to say how they were lost.
 
     Returns:
         An estimate or, for a game of several players and no `actor`, one for each by name.
     """
     function, spec = registry.load("method", method), registry.parse(method)
-    whole_game = next(iter(inspect.signature(function).parameters), None) == "game"
+    takes = next(iter(inspect.signature(function).parameters), None)
+    whole_game = takes == "game"
 
     def run(*arguments: Any) -> Any:
         keywords = spec.keywords | options
         return registry.call(function, spec.name, *arguments, *spec.positional, **keywords)
 
+    if takes == "pomdp":
+        return _over_beliefs(run, make(game), episodes, actor)
+    episodes = list(episodes) if isinstance(episodes, Iterator) else episodes
+    if readings.incomplete(episodes, spec.keywords | options):
+        return readings.fit(spec, make(game), episodes, actor, **spec.keywords | options)
     if isinstance(game, MDP) and not (whole_game or isinstance(episodes, Record) or actor):
         # Transitions are often estimates, so a step that they rule out is noted and not refused.
         evidence = Evidence.from_episodes(game, episodes)
@@ -65,7 +74,10 @@ def fit(
         return estimate
     made = make(game)
     if not made.fully_observed:
-        raise ValueError(f"fit needs a game whose players see the whole state, unlike {made.name}")
+        raise ValueError(
+            f"{spec.name} needs a game whose players see the whole state, unlike {made.name}; "
+            "pomdp_irl does not"
+        )
     players = made.players if actor is None else [made.players[made.seat(actor)]]
     tables = made.tables  # a game that is too large is refused before its episodes are read
     checked = read_episodes(made, episodes)
@@ -74,6 +86,18 @@ def fit(
     else:
         estimates = {name: run(*_seat(made, made.seat(name), checked)) for name in players}
     return estimates if len(players) > 1 else estimates[players[0]]
+
+
+def _over_beliefs(
+    run: Callable[..., Estimate], game: Game, episodes: Episodes, actor: str | int | None
+) -> Estimate | dict[str, Estimate]:
+    if isinstance(episodes, Record):
+        episodes = [(game.tables.states[rows], a) for rows, a in read_episodes(game, episodes)]
+    elif isinstance(episodes, Iterator):
+        episodes = list(episodes)
+    if actor is not None or len(game.players) == 1:
+        return run(POMDP(game, game.seat(actor or 0)), episodes)
+    return {name: run(POMDP(game, seat), episodes) for seat, name in enumerate(game.players)}
 
 
 def _seat(game: Game, player: int, episodes: list[Episode]) -> tuple[MDP, Evidence]:

@@ -5,15 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise, zip_longest
 from typing import Any, Literal
 
 import numpy as np
 
-from ..arena.record import Frame
+from ..arena.mistakes import mistakes
+from ..arena.record import Frame, Header, truths
 from ..model.arrays import Floats
-from ..model.estimate import CHOICES, QUANTITIES
+from ..model.estimate import CHOICES, NAMED_BY, QUANTITIES
 from . import palette, tiles
+from .diagnostics import families, tidied
 from .moment import Moment, Point
 
 Kind = Literal["chance", "move", "amount", "spread", "number"]
@@ -23,6 +25,8 @@ HINTS = {
     "goal": "where it is heading",
     "level": "how deeply it thinks about others",
     "belief": "what it takes to be so",
+    "attribution": "what it thinks that {other} thinks",
+    "world": "what is really so",
     "desire": "the weight it gives each feature",
     "rationality": "how surely it takes its best move",
     "discount": "how much it cares for the future",
@@ -48,6 +52,7 @@ class Topic:
             for a "spread", the low and high ends of its interval.
         minor: whether it gets less room, and is shortened first.
         omitted: how many rows were dropped.
+        truths: (points, rows), the true chances over time, if they ever changed.
     """
 
     title: str
@@ -57,6 +62,7 @@ class Topic:
     course: Floats = field(repr=False)
     minor: bool = False
     omitted: int = 0
+    truths: Floats | None = field(default=None, repr=False)
 
     def shortened(self, most: int) -> "Topic":
         """Keep the rows with the largest values, true or estimated, in their order."""
@@ -66,8 +72,10 @@ class Topic:
         weights = np.maximum(weights, [abs(row.truth or 0) for row in self.rows])
         kept = np.sort(np.argsort(-weights, kind="stable")[:most])
         rows = [self.rows[place] for place in kept]
+        truths = None if self.truths is None else self.truths[:, kept]
+        omitted = len(self.rows) - most
         return replace(
-            self, rows=rows, course=self.course[..., kept], omitted=len(self.rows) - most
+            self, rows=rows, course=self.course[..., kept], omitted=omitted, truths=truths
         )
 
 
@@ -79,8 +87,14 @@ class Dossier:
         self.observers = [
             i for i, post in enumerate(moment.header.observers) if post.actor == actor
         ]
-        self.truth: Any = moment.header.truths[actor] if truth else {}
+        self._revealing = truth
+        self.truth: Any = self._truth(moment.now)
         self._answers: list[Any] = [moment.frame.reports[i].estimate for i in self.observers]
+
+    def _truth(self, point: Point) -> dict[str, Any]:
+        header, actor = self._header, self.actor
+        now = {**header.truths[actor], **truths(header, point.frame, actor)}
+        return now if self._revealing else {}
 
     @cached_property
     def names(self) -> list[str]:
@@ -126,21 +140,29 @@ class Dossier:
             answer = _answer(point, observer, name)
             return answer and [answer["probs"]]
 
-        truth = self.truth.get(name)
-        truths = truth if isinstance(truth, list) else [] if truth is None else [None] * truth + [1]
+        truth = self.truth.get(name, [])
         given = [len(answers[name]["probs"]) for answers in self._answers if name in answers]
-        names = {"goal": self._header.goals, "belief": self.moment.frame.scene.beliefs}.get(
-            name, ()
-        )
-        count = max(len(truths), len(names), *given)
+        names = getattr(self._header, NAMED_BY[name]) if name in NAMED_BY else ()
+        count = max(len(truth), len(names), *given)
         word = "level" if name == "level" else "option"
         labels = [*names, *(f"{word} {i}" for i in range(len(names), count))]
         rows = [
-            Row(label, palette.of_name(label, labels), truths[i] if i < len(truths) else None)
-            for i, label in enumerate(labels)
+            Row(label, palette.of_name(label, labels), chance or None)
+            for label, chance in zip_longest(labels, truth)
         ]
-        hint = HINTS[name] + "; the truth is its first belief" * isinstance(truth, list)
-        return Topic(name.title(), hint, "chance", rows, self._course(read, count))
+        past = [self._truth(point).get(name, []) for point in self.moment.course]
+        changed = any(earlier != truth for earlier in past)
+        course = np.array([[*p, *[0] * count][:count] for p in past], float) if changed else None
+        hint = self._hint(name)
+        return Topic(name.title(), hint, "chance", rows, self._course(read, count), truths=course)
+
+    def _hint(self, name: str) -> str:
+        frame = self.moment.frame
+        hint = HINTS[name].format(other=other_than(self._header, self.actor))
+        if name in self.truth and name in mistakes(frame, self.actor):
+            return f"{hint}, wrongly"
+        opening = name == "belief" and name not in truths(self._header, frame, self.actor)
+        return hint + "; the truth is its first belief" * (opening and name in self.truth)
 
     def _quantity(self, name: str) -> Topic:
         def read(point: Point, observer: int) -> Any:
@@ -156,8 +178,12 @@ class Dossier:
         """Features that are terrains take the colours of their tiles."""
         if len(labels) == 1:
             return [palette.of_player(self.actor)]
+        header, scene = self._header, self.moment.course[0].frame.scene
         terrains = {*self.moment.frame.scene.legend.values()} - {"floor"}
-        return [tiles.colour_of(n) if n in terrains else palette.of_name(n, labels) for n in labels]
+        own = palette.of_features(labels, palette.ranked(scene, header.goals, header.worlds), scene)
+        return [
+            tiles.colour_of(n) if n in terrains else c for n, c in zip(labels, own, strict=True)
+        ]
 
     def _next_move(self) -> Topic:
         names, frame = self._header.actions[self.actor], self.moment.frame
@@ -165,8 +191,9 @@ class Dossier:
         rows = [Row(n, own or palette.of_action(a, names), index=a) for a, n in enumerate(names)]
         # While it cannot choose, its last choice says more than a certainty or a blank would.
         hint, choices = "as predicted", self.choices()
-        if not self._chooses(frame) and choices:
-            hint, frame = "its last choice, as predicted", choices[-1][0]
+        if not self._chooses(frame):
+            hint = "its last choice, as predicted" if choices else "it has no choice"
+            frame = choices[-1][0] if choices else frame
         blank = [math.nan] * len(names)
         course = np.array([[[frame.reports[i].prediction or blank]] for i in self.observers])
 
@@ -190,10 +217,10 @@ class Dossier:
         """Numbers that sum to 1 are drawn as chances; the others each on a scale of its own."""
         groups: dict[tuple[Kind, str], dict[str, None]] = defaultdict(dict)
         for answers in self._answers:
-            for kind, prefix, names in _families(answers.get("diagnostics", {})):
+            for kind, prefix, names in families(answers.get("diagnostics", {})):
                 groups[kind, prefix] |= dict.fromkeys(names)
-        for (kind, prefix), members in groups.items():
-            yield self._family(kind, prefix, [*members])
+        for group, members in groups.items():
+            yield self._family(*group, [*members])
 
     def _family(self, kind: Kind, prefix: str, names: list[str]) -> Topic:
         def read(point: Point, observer: int) -> Any:
@@ -201,8 +228,9 @@ class Dossier:
             return numbers and [[numbers.get(name) for name in names]]
 
         policy = self.truth.get("policy")
+        labels = tidied([name.removeprefix(prefix) for name in names])
         rows = [
-            Row(name.removeprefix(prefix), palette.series(i), 1 if name == policy else None)
+            Row(labels[i], palette.series(i), 1 if name == policy else None)
             for i, name in enumerate(names)
         ]
         title, minor = prefix.strip().capitalize(), bool(prefix) or kind == "number"
@@ -211,29 +239,15 @@ class Dossier:
         return Topic(title, hint, kind, rows, self._course(read, len(rows)), minor)
 
 
+def other_than(header: Header, player: int) -> str:
+    """Name the player whom an attribution is about, where only one can be meant."""
+    others = [name for seat, name in enumerate(header.players) if seat != player]
+    return others[0] if len(others) == 1 else "another"
+
+
 def _answer(point: Point, observer: int, name: str) -> Any:
     return point.frame.reports[observer].estimate.get(name)
 
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
-
-
-def _families(numbers: dict[str, float]) -> Iterator[tuple[Kind, str, list[str]]]:
-    """Split off the numbers that open with the same words and sum to 1, such as "trust in"."""
-
-    def whole(names: list[str]) -> bool:
-        values = [numbers[name] for name in names]
-        return len(names) > 1 and min(values) >= 0 and abs(sum(values) - 1) < 1e-4
-
-    by_word, rest = defaultdict(list), dict(numbers)
-    for name in numbers:
-        by_word[name.partition(" ")[0]].append(name)
-    for names in filter(whole, by_word.values()):
-        columns = zip(*(name.split(" ")[:-1] for name in names), strict=False)
-        shared = takewhile(lambda words: len({*words}) == 1, columns)
-        yield "chance", "".join(f"{words[0]} " for words in shared), names
-        for name in names:
-            del rest[name]
-    if rest:
-        yield "chance" if whole([*rest]) else "number", "", [*rest]

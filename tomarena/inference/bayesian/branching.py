@@ -1,8 +1,10 @@
 """The general tracker: it follows every true state and memory that would explain what was seen."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import product
+from operator import getitem
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from ...model import rules
 from ...model.arrays import Floats
 from ...model.crowd import Crowd
 from ...model.dynamics import Dynamics
-from ...model.game import State
+from ...model.game import HIDDEN, State
 from ...model.lens import Lens
 from ...model.sensor import Sensor
 from ...model.step import Percept, Step, View
@@ -19,6 +21,8 @@ from .trackers import Tracker, log_chance
 
 MAX_BRANCHES = 512
 NEGLIGIBLE = 1e-9
+SPARE = 1.25  # for each branch allowed, how many are grown before the least likely are dropped
+RELOCATIONS = 16  # for each branch allowed, how many are tried after an impossible step
 
 
 class Branch(NamedTuple):
@@ -29,12 +33,11 @@ class Branch(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """One way from a branch to the next: by the actor's action, with this chance besides."""
+    """One way from a branch to the next."""
 
     parent: int
-    action: int
     child: int
-    chances: Floats  # (K,)
+    flow: Floats  # (K,), each mind's mass that went this way
 
 
 class Moment(NamedTuple):
@@ -42,7 +45,7 @@ class Moment(NamedTuple):
 
     branches: list[Branch]
     mass: Floats  # (branches, K), summing to 1 for each mind
-    flows: list[tuple[int, int, Floats]]  # parent, child, and each mind's mass that went that way
+    flows: list[Edge]
 
 
 class Branching(Tracker):
@@ -73,13 +76,15 @@ class Branching(Tracker):
 
     def _fit(self, view: View, states: list[State], ended: bool) -> Floats:
         """Return the chance of the view in each state."""
-        game, rows = self._game, np.array(states)
+        numbers: dict[State, int] = {}
+        which = [numbers.setdefault(state, len(numbers)) for state in states]
+        game, rows = self._game, np.array(list(numbers))
         occluded = self._lens.occluded(game, self._actor, rows)
         fit = self._lens.likelihood(game, view.percept, game.percepts(rows, self._seat), occluded)
         legal, terminal = rules.options(game, rows)
         if self._seat is not None:
             fit = fit * (legal[self._seat] == view.own_legal).all(1)
-        return np.asarray(fit * (terminal == ended))
+        return np.asarray(fit * (terminal == ended))[which]
 
     def begin(self, view: View) -> None:
         rows, chances = rules.openings(self._game)
@@ -89,17 +94,36 @@ class Branching(Tracker):
         self._open(states, weights) if weights.any() else self._relocate(view, ended=False)
 
     def _relocate(self, view: View, ended: bool) -> None:
-        """Start again from every state that fits, when none that was expected does."""
-        states = [tuple(row) for row in self._game.tables.states.tolist()]
-        self._open(states, self._fit(view, states, ended))
+        """Start again from the states that fit, when none that was expected does."""
+        expected = np.array([state for state, _ in self._now.branches if state], np.int64)
+        rows = expected if len(expected) else rules.openings(self._game)[0]
+        if self._game.refusal:  # too many states to search, so correct the expected ones
+            rows = np.where(np.equal(view.percept, HIDDEN), rows, view.percept)
+        states = [
+            tuple(row)
+            for row in (rows if self._game.refusal else self._game.tables.states).tolist()
+        ]
+        weights = self._fit(view, states, ended)
+        if not weights.any():  # nothing fits, so the reading is ignored
+            weights = 1.0 * (rules.options(self._game, np.array(states))[1] == ended)
+            weights += not weights.any()
+        room = max(self._limit * RELOCATIONS // len(self._now.branches), 1)
+        if np.count_nonzero(weights) > room:
+            weights[np.argsort(-weights, kind="stable")[room:]] = 0
+            self._truncated()
+        self._open(states, weights)
+
+    def _truncated(self) -> None:
+        self.caveat = f"approximate: only the {self._limit} likeliest histories are followed"
 
     def _open(self, states: list[State], weights: Floats) -> None:
         growth = _Growth()
         for parent, branch in enumerate(self._now.branches):
             for row in np.flatnonzero(weights):
                 percept = Percept(self._actors_eyes.view(states[row]))
-                growth.add(parent, 0, branch.crowd, percept, states[row], weights[row])
-        self._settle(growth, [self._now.mass[edge.parent] * edge.chances for edge in growth.edges])
+                flow = self._now.mass[parent] * weights[row]
+                growth.add(parent, branch.crowd, percept, states[row], flow)
+        self._settle(growth)
 
     def _branch_probs(self) -> list[Floats]:
         if self._probs is None:
@@ -113,61 +137,70 @@ class Branching(Tracker):
     def _ways(self, step: Step) -> Iterator[tuple[int, tuple[int, ...], State, float]]:
         """Yield each branch's joint actions and outcomes that fit the actions seen."""
         evidence = [
-            self._lens.action_likelihood(seen, len(names))
+            self._lens.action_likelihood(seen, len(names)).tolist()
             for seen, names in zip(step.seen, self._game.actions, strict=True)
         ]
         for parent, (state, _) in enumerate(self._now.branches):
-            odds = [
-                fit * legal / (1 if player in (self._actor, self._seat) else legal.sum())
-                for player, (fit, legal) in enumerate(
-                    zip(evidence, self._dynamics.options(state).legal, strict=True)
-                )
-            ]
-            for joint in product(*(row.nonzero()[0].tolist() for row in odds)):
-                chance = np.prod([row[action] for row, action in zip(odds, joint, strict=True)])
+            odds = []
+            for player, legal in enumerate(self._dynamics.options(state).legal):
+                moves, fit = legal.nonzero()[0].tolist(), evidence[player]
+                rivals = 1 if player in (self._actor, self._seat) else len(moves)
+                odds.append({move: fit[move] / rivals for move in moves if fit[move]})
+            for joint in product(*odds):
+                chance = math.prod(map(getitem, odds, joint))
                 lottery = self._dynamics.lottery(state, joint)
                 for outcome, luck in zip(lottery.outcomes, lottery.chances, strict=True):
                     yield parent, joint, outcome.state, chance * luck
 
     def advance(self, step: Step) -> Floats:
-        ways, growth = list(self._ways(step)), _Growth()
+        ways = list(self._ways(step))
         afters = [after for _, _, after, _ in ways]
         fits = self._fit(step.after, afters, step.terminated) if ways else np.zeros(0)
-        for (parent, joint, after, chance), fit in zip(ways, fits, strict=True):
-            if fit:
-                before, crowd = self._now.branches[parent]
-                seen = self._actors_eyes.step(before, joint, after, step.terminated, step.truncated)
-                percept = Percept(seen.after, seen)
-                growth.add(parent, joint[self._actor], crowd, percept, after, chance * fit)
-        mass = self._now.mass
-        if not growth.edges:
+        mass, probs = self._now.mass, self._branch_probs()
+        if not fits.any():
             self._relocate(step.after, step.terminated)
             return log_chance(np.zeros(mass.shape[1]))
 
-        probs = self._branch_probs()
-        flows = [mass[e.parent] * probs[e.parent][:, e.action] * e.chances for e in growth.edges]
-        totals = np.sum(flows, 0)
-        if not totals.all():  # a mind that rules the step out is taken to have slipped
-            slips = [(mass[e.parent] + 1e-100) * (e.chances + 1e-100) for e in growth.edges]
-            flows = [np.where(totals > 0, *pair) for pair in zip(flows, slips, strict=True)]
-        self._settle(growth, flows)
+        ways = [way for way, fit in zip(ways, fits, strict=True) if fit]
+        parents = [parent for parent, *_ in ways]
+        actions = [joint[self._actor] for _, joint, *_ in ways]
+        chances = fits[fits > 0] * [chance for *_, chance in ways]
+        flows = mass[parents] * np.array(probs)[parents, :, actions] * chances[:, None]
+        totals = flows.sum(0)
+        # A mind that rules the step out is taken to have slipped.
+        flows = np.where(totals > 0, flows, (mass[parents] + 1e-100) * (chances[:, None] + 1e-100))
+
+        # Updating memories is the cost, so the likeliest ways go first, until there is no room.
+        shares, growth = (flows / flows.sum(0)).max(1), _Growth()
+        order = np.argsort(-shares, kind="stable") if len(ways) > self._limit else range(len(ways))
+        for done, way in enumerate(order):
+            if len(growth.branches) > SPARE * self._limit:
+                if shares[order[done:]].sum() > NEGLIGIBLE:
+                    self._truncated()
+                break
+            parent, joint, after, _ = ways[way]
+            before, crowd = self._now.branches[parent]
+            seen = self._actors_eyes.step(before, joint, after, step.terminated, step.truncated)
+            growth.add(parent, crowd, Percept(seen.after, seen), after, flows[way])
+        self._settle(growth)
         return log_chance(totals)
 
-    def _settle(self, growth: "_Growth", flows: list[Floats]) -> None:
-        mass = np.zeros((len(growth.branches), len(flows[0])))
-        for edge, flow in zip(growth.edges, flows, strict=True):
-            mass[edge.child] += flow
+    def _settle(self, growth: "_Growth") -> None:
+        mass = np.zeros((len(growth.branches), len(self.crowd.minds)))
+        for edge in growth.edges:
+            mass[edge.child] += edge.flow
         totals = mass.sum(0)
+        totals += totals == 0
         shares = (mass / totals).max(1)
         ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
         kept = np.sort(ranked[: self._limit])
         if shares[ranked[self._limit :]].sum() > NEGLIGIBLE:
-            self.caveat = f"approximate: only the {self._limit} likeliest histories are followed"
+            self._truncated()
         left = mass[kept] + 1e-300 * ~mass[kept].any(0)
         renumbered = {old: new for new, old in enumerate(kept.tolist())}
         links = [
-            (edge.parent, renumbered[edge.child], flow / totals)
-            for edge, flow in zip(growth.edges, flows, strict=True)
+            Edge(edge.parent, renumbered[edge.child], edge.flow / totals)
+            for edge in growth.edges
             if self._remember and edge.child in renumbered
         ]
         self._now = Moment([growth.branches[row] for row in kept], left / left.sum(0), links)
@@ -212,11 +245,9 @@ class _Growth:
         self.edges: list[Edge] = []
         self._numbers: dict[Hashable, int] = {}
 
-    def add(
-        self, parent: int, action: int, crowd: Crowd, percept: Percept, state: State, chance: float
-    ) -> None:
+    def add(self, parent: int, crowd: Crowd, percept: Percept, state: State, flow: Floats) -> None:
         for odds, grown in crowd.after(percept).whims():
             child = self._numbers.setdefault((state, grown.key()), len(self.branches))
             if child == len(self.branches):
                 self.branches.append(Branch(state, grown))
-            self.edges.append(Edge(parent, action, child, chance * odds))
+            self.edges.append(Edge(parent, child, flow * odds))
