@@ -14,12 +14,15 @@ from tomarena.model.checks import number
 from tomarena.model.lens import CLEAR
 from tomarena.model.prior import DESIRE_SPREAD
 
+REPLACED = f"the published prior is not Gaussian, so each weight's is 0 +/- {DESIRE_SPREAD:g}"
+
 
 class MaxCausal(ta.Observer):
     """Online maximum causal entropy IRL: a desire with error bars.
 
-    Rationality cannot be told from the desire's scale, so it reports their product. Where the
-    sensor hides states or actions, it sums over them.
+    It plans with the prior's discount and rationality if they are fixed. An unknown rationality
+    cannot be told from the desire's scale, so it then reports their product. Where the sensor hides
+    states or actions, it sums over them.
 
     Args:
         forgetting: what each move multiplies the weight of earlier ones by.
@@ -37,7 +40,15 @@ class MaxCausal(ta.Observer):
         return replace(briefing, lens=CLEAR).lacks([*self.needs, "state"])
 
     def start(self, briefing: ta.Briefing) -> None:
-        prior = self.spread or briefing.prior.gaussian_desire(briefing.game) or DESIRE_SPREAD
+        game, discount = briefing.game, briefing.prior.fixed("discount")
+        if discount not in (None, game.discount):
+            briefing = replace(briefing, game=game.discounted(discount))
+        self._rationality = briefing.prior.fixed("rationality") or 1.0
+        tastes = briefing.prior.overridden({"discount": None, "rationality": None})
+        published = None if self.spread else tastes.gaussian_desire(game)
+        self._notes = [] if self.spread or published else [REPLACED]
+        weak = (self.spread or DESIRE_SPREAD) * self._rationality
+        prior = _scaled(published, self._rationality) if published else weak
         clear = briefing.sees_state and briefing.sees_actions
         self._inner: _Clear | _Obscured = (_Clear if clear else _Obscured)(
             briefing, prior, self.forgetting
@@ -53,10 +64,19 @@ class MaxCausal(ta.Observer):
         self._inner.observe(step)
 
     def estimate(self) -> ta.Estimate:
-        return self._inner.fit.estimate()
+        found = self._inner.fit.estimate()
+        assert isinstance(found.desire, ta.Gaussian)
+        if self._rationality != 1:
+            found.desire = _scaled(found.desire, 1 / self._rationality)
+        found.notes += tuple(self._notes)
+        return found
 
     def policy(self) -> Floats:
         return self._inner.policy()
+
+
+def _scaled(desire: ta.Gaussian, factor: float) -> ta.Gaussian:
+    return ta.Gaussian(desire.mean * factor, desire.cov * factor**2)
 
 
 class _Clear(ta.Observer):

@@ -88,3 +88,21 @@ def test_scripted_actors_follow_their_rules():
     }
     record = ta.run(toys.scenario(game="prisoners_dilemma", steps=5, seats=seats), [])
     assert [f.actions for f in record.frames[1:]] == [(0, 0), (1, 0), (1, 1), (0, 0), (1, 0)]
+
+
+@pytest.mark.parametrize("fixed", [{"rationality": 2}, {"discount": 0.5}, {"discount": 0.9}])
+def test_maxcausal_honours_what_the_prior_fixes(fixed):
+    mdp = ta.MDP(np.eye(2)[[[0, 1], [1, 0]]], [[0], [1]], 0.9)
+    watcher = ta.watch(
+        mdp, "maxcausal", prior=ta.Prior(policy="soft", desire=ta.Normal(0.5, 0.4), **fixed)
+    )
+    watcher.reset(0)
+    assert watcher.estimate().desire.mean == pytest.approx([0.5])
+    states, actions = [0, 1, 1, 1, 0] * 8, [1, 0, 0, 1, 0] * 8
+    for state, action in zip(states, actions, strict=True):
+        watcher.reset(state)
+        watcher.step(action)
+    grid = np.linspace(-2, 3, 400)
+    policies = ta.plan(mdp, grid[:, None], **fixed).policy
+    heights = np.log(policies[:, states, actions]).sum(1) - (grid - 0.5) ** 2 / 0.32
+    assert watcher.estimate().desire.mean == pytest.approx([grid[heights.argmax()]], abs=0.02)

@@ -7,6 +7,8 @@ from pathlib import Path
 from sysconfig import get_path
 from typing import TYPE_CHECKING
 
+from ..model.checks import Hidden
+
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
@@ -30,7 +32,8 @@ def users_line(error: BaseException) -> str | None:
 
 def blame(doing: str, error: BaseException) -> ValueError:
     if line := users_line(error):
-        return PluginError(f"{doing} raised {type(error).__name__} at {line}: {error}")
+        kind = Hidden if isinstance(error, Hidden) else PluginError
+        return kind(f"{doing} raised {type(error).__name__} at {line}: {error}")
     if type(error).__module__.startswith("tomarena.") and isinstance(error, ValueError):
         return type(error)(f"{doing}: {error}")
     cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"

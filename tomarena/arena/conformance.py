@@ -1,5 +1,6 @@
 """Checks that a plug-in keeps to its interface. Each raises a ValueError that says how it fails."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ import numpy as np
 
 from ..model import rules
 from ..model.arrays import Ints, frozen
+from ..model.checks import Hidden
 from ..model.crowd import Crowd
 from ..model.dynamics import Dynamics
 from ..model.game import Game
@@ -17,45 +19,69 @@ from ..model.scene import Scene
 from ..model.sensor import Sensor
 from ..model.step import Percept
 from . import registry, scenario
+from .blame import PluginError
 from .lookout import Unsuited, brief
 from .match import Match
 from .plugins import make, make_policy
+from .record import Frame
 
 MOVES = 30
+MAX_SIZE = 5_000  # states times joint actions; it keeps a check to seconds
 
 Checks = Iterator[tuple[str, Callable[[], None]]]
 
 
 def observer_checks(observer: str) -> Checks:
-    """Check an observer on each shipped scenario that suits it."""
+    """Check an observer on the shipped scenarios."""
     shipped = {name: scenario.load(name) for name in scenario.shipped()}
     return _match_checks(shipped, [observer])
 
 
 def responder_checks(responder: str) -> Checks:
-    """Check a responder in each installed game of two players that suits it."""
+    """Check a responder in games of two players."""
     seats = {"player_0": [{"policy": "random"}], "player_1": [{"responder": responder}]}
     games = [name for name in registry.names("game") if len(make(name).players) == 2]
     return _match_checks({g: scenario.Scenario(game={"name": g}, seats=seats) for g in games}, [])
 
 
 def _match_checks(scenarios: dict[str, scenario.Scenario], observers: list[str]) -> Checks:
-    refusals = []
-    for name, each in scenarios.items():
-        short = each.model_copy(update={"episodes": 2, "steps": MOVES // 3})
-        again = partial(Match, short, observers)
+    def prepare(name: str) -> Callable[[], None]:
+        short = scenarios[name].model_copy(update={"episodes": 2, "steps": MOVES // 3})
+        play = partial(Match, short, observers)
+        match = play()
         try:
-            match = again()
-        except Unsuited as refusal:
+            frames = list(match)
+        except PluginError:
+            frames = []  # the check meets the same fault, and reports it
+        return partial(_repeats, frames, play)
+
+    games = {name: each.make_game(0) for name, each in scenarios.items()}
+    return _suited(games, prepare, "valid answers, the same from one seed")
+
+
+def _suited(
+    games: dict[str, Game], prepare: Callable[[str], Callable[[], None]], claim: str
+) -> Checks:
+    """Yield a check for each kind of game that suits the plug-in, as long as they are small."""
+    sizes = {n: math.prod(g.sizes) * math.prod(map(len, g.actions)) for n, g in games.items()}
+    checked: set[type] = set()
+    refusals = []
+    for name in sorted(games, key=sizes.__getitem__):
+        if type(games[name]) in checked or (checked and sizes[name] > MAX_SIZE):
+            continue
+        try:
+            check = prepare(name)
+        except (Unsuited, Hidden) as refusal:
             refusals.append(refusal)
         else:
-            yield f"{name}: valid answers, the same from one seed", partial(_repeats, match, again)
-    if len(refusals) == len(scenarios):
+            checked.add(type(games[name]))
+            yield f"{name}: {claim}", check
+    if not checked:
         raise ValueError(f"nothing installed can check this: {refusals[0]}")
 
 
-def _repeats(match: Match, again: Callable[[], Match]) -> None:
-    for first, second in zip(list(match), again(), strict=False):
+def _repeats(frames: list[Frame], play: Callable[[], Match]) -> None:
+    for first, second in zip(frames or list(play()), play(), strict=False):
         if first != second:
             raise ValueError(
                 f"two runs differ at move {first.step} of episode {first.episode + 1}; take "
@@ -64,20 +90,16 @@ def _repeats(match: Match, again: Callable[[], Match]) -> None:
 
 
 def actor_checks(actor: str) -> Checks:
-    """Check an actor in each installed game that suits it."""
-    refusals = []
-    for name in (names := registry.names("game")):
-        game = make(name)
-        sensor = Sensor(Dynamics(game), 0, 0)
-        if lack := brief(sensor, game.prior(0)).lacks(make_policy(actor).needs):
-            refusals.append(lack)
-        else:
-            yield (
-                f"{name}: valid, pure, and alike alone or in a batch",
-                partial(_pure, actor, sensor),
-            )
-    if len(refusals) == len(names):
-        raise ValueError(f"no installed game can check this actor: it needs {refusals[0]}")
+    """Check an actor in the installed games."""
+    games = {name: make(name) for name in registry.names("game")}
+
+    def prepare(name: str) -> Callable[[], None]:
+        sensor = Sensor(Dynamics(games[name]), 0, 0)
+        if lack := brief(sensor, games[name].prior(0)).lacks(make_policy(actor).needs):
+            raise Unsuited(f"it needs {lack}")
+        return partial(_pure, actor, sensor)
+
+    return _suited(games, prepare, "valid, pure, and alike alone or in a batch")
 
 
 def _pure(actor: str, sensor: Sensor) -> None:

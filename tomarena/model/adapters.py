@@ -158,6 +158,10 @@ class MDPGame(Game):
     def legal(self, states: Ints, player: int) -> Bools:
         return self.mdp.legal[states[:, 0]]
 
+    def discounted(self, discount: float) -> Game:
+        mdp = self.mdp
+        return MDPGame(MDP(mdp.transitions, mdp.features, discount, None, mdp.legal, mdp.start))
+
     def present(self, state: State) -> int:
         return state[0]
 

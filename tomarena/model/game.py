@@ -1,5 +1,6 @@
 """The rules of a game, written once; tables, simulators and environments derive from them."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -101,6 +102,12 @@ class Game(ABC):
     def present(self, state: State) -> Any:
         """Return a state as observers get it."""
         return state
+
+    def discounted(self, discount: float) -> "Game":
+        """Return the same game with another discount."""
+        twin = copy.copy(self)
+        twin.discount = discount
+        return twin
 
     # The rest is derived.
 

@@ -121,6 +121,11 @@ class Prior:
     def sample(self, rng: np.random.Generator, n: int = 1) -> list[Mind]:
         return self.at(rng.standard_normal((n, self.dimension)))
 
+    def fixed(self, field: str) -> Any:
+        """Return the value that every mind gives a field, or None if they differ or give none."""
+        value, *rest = (kind.get(field) for kind in self.kinds.options)
+        return None if isinstance(value, Distribution) or any(v != value for v in rest) else value
+
     def gaussian_desire(self, game: "Game") -> Gaussian | None:
         """Return the desire's distribution, if the minds differ in nothing but normal weights."""
         kind = _spelt_out(self.kinds.options[0], game)

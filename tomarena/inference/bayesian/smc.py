@@ -14,7 +14,7 @@ from .filter import Filter
 from .history import History
 from .trackers import Tracker
 
-MAX_STAGES = 12
+MAX_STAGES = 200
 TAIL_DEGREES = 8  # of the Student proposal, whose tails must outweigh the posterior's
 
 
@@ -90,6 +90,10 @@ class ParticleFilter(Filter):
             heat += rise
             cloud = self._renewed(cloud, log_weights + rise * cloud.latest, heat, scored)
             log_weights = np.zeros(len(log_weights))
+        else:
+            self.tracker.caveat = (
+                "one move was too telling for the particles; distrust their spread"
+            )
 
         log_weights = log_weights + (1 - heat) * cloud.latest
         if cloud is self._cloud:

@@ -11,7 +11,8 @@ from ...model.mdp import MDP
 from ...planning.evaluation import Endless, evaluate
 from ...planning.plan import Plan, plan
 from ..climbing import Point
-from ..entropy.posterior import Coordinates, score
+from ..entropy.posterior import Coordinates
+from ..entropy.tangent import score
 from ..evidence import Episode
 from .families import Family
 

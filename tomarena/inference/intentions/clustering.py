@@ -12,7 +12,8 @@ from ...model.arrays import Bools, Floats, Ints, softmax
 from ...model.estimate import Gaussian
 from ...model.mdp import MDP
 from ...planning.plan import plan
-from ..entropy.posterior import Ascent, Coordinates, Tangent, covariance_root, score
+from ..entropy.posterior import Ascent, Coordinates, covariance_root
+from ..entropy.tangent import Tangent, score
 from ..evidence import Episode
 from . import restaurant
 
@@ -81,7 +82,7 @@ class Problem:
     def planned(self, z: Floats) -> list[Tangent]:
         """Plan for rows of standard coordinates."""
         plans = plan(self.mdp, self.space.centre + z @ self.space.axes.T)
-        return [Tangent(row, plans.mind(k), None) for k, row in enumerate(z)]
+        return [Tangent(row, plans.mind(k), plans.tol / 10, None) for k, row in enumerate(z)]
 
     def renewed(self, tangents: Sequence[Tangent]) -> list[Tangent]:
         """Plan again if the MDP has changed, as it does while other players are learned."""
@@ -121,7 +122,7 @@ class Problem:
 
     def slope(self, at: Tangent, counts: Floats) -> Slope:
         seen, axes = np.flatnonzero(counts.any(1)), self.space.axes
-        gradient, information = score(counts[seen], at.plan.policy[seen], at.q_slopes[seen])
+        gradient, information = score(counts[seen], at.plan.policy[seen], at.q_slopes(seen))
         root = covariance_root(axes.T @ information @ axes)
         height = float(at.plan.log_likelihood(counts) - at.z @ at.z / 2)
         return Slope(height, root @ ((gradient @ axes - at.z) @ root), root)

@@ -15,7 +15,8 @@ from ...model.estimate import Estimate, Gaussian, Samples
 from ...model.mdp import MDP
 from ...model.mixture import Mixture
 from ..discounting import usable_discount
-from ..entropy.posterior import WEAK, Tangent
+from ..entropy.posterior import WEAK
+from ..entropy.tangent import Tangent
 from ..evidence import Evidence
 from . import restaurant, waypoints
 from .clustering import FULL_CLIMB, Clusters, Problem
