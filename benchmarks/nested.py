@@ -13,7 +13,7 @@ from tomarena.arena import scenario
 
 from .timing import header, row
 
-SEEDS = range(100, 120)
+SEEDS = range(100, 110)
 STORIES = [
     f"{truth}_belief{kind}" for kind in ("", "_second", "_watcher") for truth in ("false", "true")
 ]
@@ -53,7 +53,7 @@ def watchers() -> None:
             row(name, ", ".join(choices), *cells)
 
 
-def teams(episodes: int = 300) -> None:
+def teams(episodes: int = 200) -> None:
     header("The team's payoff in signalling", "scout", "partner", "an episode")
     blind = {"policy": "believer", "rationality": 2}
     reader = {"policy": "mentaliser(horizon=1)", "rationality": 2, "others": blind}
@@ -88,7 +88,7 @@ def speeds() -> None:
     columns = "steps/s: first tenth", "2nd to 4th", "last 3", "kB/step: 2nd to 4th", "last 3"
     header("Whole matches, the first tenth with set-up", "scenario", "observer", *columns)
     parts = slice(0, 1), slice(1, 4), slice(7, 10)
-    for name in (*STORIES, "signalling"):
+    for name in (*STORIES[::2], "signalling"):
         for observer in OBSERVERS:
             ta.run(name, [observer])  # compiles
             steps, seconds = by_tenth(name, observer, time.process_time)

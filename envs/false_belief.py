@@ -236,7 +236,7 @@ class FalseBelief(ta.Game):
         row, box = np.array([state]), self.worlds[state[PRIZE]]
         if state[OPENED]:
             opened = self.worlds[self._box(row[:, PLACES[0]])[0]]
-            return f"The seeker opens {opened}. The prize is {'there' if opened == box else 'not'}."
+            return f"The seeker opens {opened}. {'The prize!' if opened == box else 'It is empty.'}"
         if state[TIME] == self._free:
             meeting = state[MEETING] and f"goes to {self.worlds[state[MEETING] - 1]}"
             doing = "has told it where" if state[TOLD] else meeting or "waits"

@@ -17,7 +17,7 @@ from ..model.dynamics import Dynamics, Joint
 from ..model.game import State
 from ..model.mind import Minds
 from ..model.sensor import Sensor
-from ..model.step import Percept
+from ..model.step import Percept, View
 from .interactive_graph import Belief, Way, reachable_beliefs, solve
 from .response import MAX_DISCOUNT, joint_values
 
@@ -36,6 +36,19 @@ class Situation:
     legal: Bools
     ways: dict[bool, list[Way]] = field(default_factory=dict)
     earned: dict[bool, Floats] = field(default_factory=dict)
+
+
+class _MindsEye(Sensor):
+    """A seat's sensor for imagined states, which come up again and again."""
+
+    def __init__(self, dynamics: Dynamics, seat: int) -> None:
+        super().__init__(dynamics, seat, seat)
+        self._imagined: dict[State, View] = {}
+
+    def view(self, state: State) -> View:
+        if state not in self._imagined:
+            self._imagined[state] = super().view(state)
+        return self._imagined[state]
 
 
 class Lookahead:
@@ -68,7 +81,7 @@ class Lookahead:
         self._hidden = not minds.game.fully_observed
         self._dynamics = Dynamics(minds.game)
         self._own_eyes, self._their_eyes = (
-            Sensor(self._dynamics, seat, seat) for seat in (self._seat, other)
+            _MindsEye(self._dynamics, seat) for seat in (self._seat, other)
         )
         self._known: dict[Hashable, Situation] = {}
 
