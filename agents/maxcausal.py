@@ -45,7 +45,8 @@ class MaxCausal(ta.Observer):
             briefing = replace(briefing, game=game.discounted(discount))
         self._rationality = briefing.prior.fixed("rationality") or 1.0
         tastes = briefing.prior.overridden({"discount": None, "rationality": None})
-        published = None if self.spread else tastes.gaussian_desire(game)
+        normal = briefing.prior.gaussian_desire(game) or tastes.gaussian_desire(game)
+        published = None if self.spread else normal
         self._notes = [] if self.spread or published else [REPLACED]
         weak = (self.spread or DESIRE_SPREAD) * self._rationality
         prior = _scaled(published, self._rationality) if published else weak

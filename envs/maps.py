@@ -50,7 +50,7 @@ def read_map(source: MapSource, allowed: str) -> Cells:
 
 def _text(source: MapSource) -> tuple[str, str]:
     if isinstance(source, str) and not source.strip().lower().endswith((".map", ".txt")):
-        if source.strip().isalnum() and not source.isupper():
+        if source.strip().isalnum() and "S" not in source:
             raise ValueError(f"map={source!r} looks like a file's name; add its .map or .txt")
         return "the map", source
     if not isinstance(source, str | Path):

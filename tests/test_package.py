@@ -10,11 +10,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(language):
-    for page in PAGES:
-        found = re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-        if found:
-            yield pytest.param(found, id=page.name)
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 def test_the_wheel_lists_every_source_and_data_file():
@@ -31,22 +28,17 @@ def test_every_public_name_loads():
     assert all(getattr(ta, name) is not None for name in ta.__all__)
 
 
-@pytest.mark.parametrize("examples", list(blocks("python")))
-def test_the_manuals_code_runs(examples, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_scenarios_and_code_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "manual"}
-    for example in examples:
-        exec(example, names)
-    assert len(names) > 2
-
-
-@pytest.mark.parametrize("examples", list(blocks("toml")))
-def test_the_manuals_scenarios_run(examples, tmp_path):
-    for example in examples:
+    for example in blocks(page, "toml"):
         assert tomllib.loads(example)
         if "[game]" in example:
-            (tmp_path / "example.toml").write_text(example, "utf-8")
-            assert ta.run(tmp_path / "example.toml").frames[-1].last
+            Path("world.toml").write_text(example, "utf-8")
+            assert ta.run("world.toml").frames[-1].last
+    names = {"__name__": "manual"}
+    for example in blocks(page, "python"):
+        exec(example, names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,6 +1,9 @@
 # The public names; `__init__.py` loads each on first use.
 
+from .arena.acquaintance import Acquaintance as Acquaintance
+from .arena.acquaintance import Population as Population
 from .arena.blame import PluginError as PluginError
+from .arena.introspection import introspect as introspect
 from .arena.lookout import Unsuited as Unsuited
 from .arena.match import Match as Match
 from .arena.match import run as run
@@ -22,6 +25,7 @@ from .arena.watcher import watch as watch
 from .model.adapters import ScalarGame as ScalarGame
 from .model.checks import Hidden as Hidden
 from .model.checks import TooLarge as TooLarge
+from .model.correlated import GaussianPrior as GaussianPrior
 from .model.distributions import Choice as Choice
 from .model.distributions import LogNormal as LogNormal
 from .model.distributions import Normal as Normal
