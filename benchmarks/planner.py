@@ -1,7 +1,7 @@
 """The planner against quantecon: `python -m benchmarks.planner [one] [many] [shapes] [million]`.
 
 Both sides return values and a policy, to the same bound on the error. Building the `MDP` or the
-`DiscreteDP` is not timed, and neither is our one-off layout, which has a column of its own.
+`DiscreteDP` is not timed. A first call also pays for whatever we derive from an MDP and keep.
 """
 
 import copy
@@ -13,13 +13,12 @@ import numpy as np
 
 from tomarena.model.arrays import Floats
 from tomarena.model.mdp import MDP
-from tomarena.planning.layout import layout_of
 from tomarena.planning.plan import plan
 
 from .problems import FAMILIES, grid, maze, random
 from .timing import header, race, row, timed
 
-COLUMNS = "problem", "states", "quantecon, ms", "ours, ms", "layout, ms", "ratio", "CPU ratio"
+COLUMNS = "problem", "states", "quantecon, ms", "ours, ms", "ratio", "CPU ratio", "on a first call"
 SAMPLE = 16  # quantecon solves minds one by one, so it is timed on this many and scaled up
 
 
@@ -44,12 +43,16 @@ def compare(name: str, mdp: MDP, weights: Floats, tol: float) -> float:
     options, sample = (5, 10, 20, 40), weights[:SAMPLE]
     trials = race(*(partial(theirs, weights[:1], k) for k in options), rounds=3, seconds=0.5)
     k = options[np.argmin([trial.cpu for trial in trials])]
-    their_time, our_time = race(partial(theirs, sample, k), ours, rounds=9, seconds=1.5)
+    their_time, our_time, first_time = race(
+        partial(theirs, sample, k),
+        ours,
+        lambda: plan(copy.copy(mdp), weights, soft=False, tol=tol),
+        rounds=9,
+        seconds=1.5,
+    )
     their_times = np.multiply(their_time, len(weights) / len(sample))
-    (layout_time,) = race(lambda: layout_of(copy.copy(mdp)), rounds=3)
-    milliseconds = 1e3 * np.array([their_times[0], our_time.wall, layout_time.wall])
-    ratios = their_times / our_time
-    row(name, mdp.n_states, *milliseconds, *ratios)
+    ratios, first_ratio = their_times / our_time, their_times[1] / first_time.cpu
+    row(name, mdp.n_states, 1e3 * their_times[0], 1e3 * our_time.wall, *ratios, first_ratio)
     return ratios[0]
 
 
@@ -75,7 +78,9 @@ def shapes() -> None:
     header("One hard solve, to 1e-6, on other shapes", *COLUMNS)
     for name, (mdp, weights) in {
         "grid, discount 0.5": grid(10_000, 1, 0.5),
+        "grid, discount 0.99": grid(10_000, 1, 0.99),
         "grid, discount 0.999": grid(10_000, 1, 0.999),
+        "grid, discount 0.9999": grid(10_000, 1, 0.9999),
         "slippery maze, discount 0.99": maze(10_000, 1, 0.99, slip=0.2),
         "random, discount 0.999": random(10_000, 1, 0.999),
         "random, 2 actions, 2 successors": random(10_000, 1, n_actions=2, branching=2),

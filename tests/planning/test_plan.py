@@ -76,6 +76,47 @@ def test_tol_bounds_the_error(soft, seed, discount, tol, n_minds):
     assert not planned.values[:, mdp.terminal].any()
 
 
+@given(
+    seed=st.integers(0, 10_000),
+    discount=st.sampled_from([0, 0.5, 0.95, 0.9999]),
+    tol=st.sampled_from([1e-1, 1e-3, 1e-6]),
+    guess=st.sampled_from([0, 1, 1e20]),
+)
+def test_steps_and_sweeps_agree_on_greedy_play(seed, discount, tol, guess):
+    mdp, rng = ragged(seed, discount), np.random.default_rng(seed)
+    weights, start = rng.normal(size=3), np.full(mdp.n_states, guess)
+    truth = exact(mdp, weights, soft=False)
+    q = backup(mdp, weights, truth, soft=False)[1]
+    for deep in (False, True):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(bellman, "_deep", lambda _, deep=deep: deep)
+            planned = plan(mdp, weights, False, tol, start=start)
+        assert abs(planned.values - truth).max() <= tol
+        assert (q >= truth[:, None] - 2 * tol)[planned.policy > 0].all()
+        assert planned.policy[q >= truth[:, None] - 1e-12].all()
+        np.testing.assert_allclose(planned.policy.sum(1), ~mdp.terminal)
+
+
+@pytest.mark.parametrize("discount", [0.99, 0.9999])
+@pytest.mark.parametrize("rough", [False, True])
+def test_a_patient_mind_on_a_slippery_grid_needs_no_layout(discount, rough, monkeypatch):
+    mdp, weights = problems.grid(19**2, 3, discount)
+    if rough:  # many peaks, each of which holds the actor
+        mdp = MDP(mdp.transitions, np.random.default_rng(0).normal(size=(19**2, 8)), discount)
+    monkeypatch.delattr(bellman, "layout_of")
+    values = plan(mdp, weights, soft=False).values
+    assert abs(values - exact(mdp, weights, soft=False)).max() <= 1e-6
+
+
+def test_cycles_that_never_mix_go_on_to_a_linear_solver(monkeypatch):
+    rng, calls, solve = np.random.default_rng(0), [], kernels.solve
+    monkeypatch.setattr(bellman, "_deep", lambda _: False)
+    monkeypatch.setattr(kernels, "solve", lambda *a: calls.append(1) or solve(*a))
+    mdp = MDP(np.eye(200)[rng.permutation(200)], rng.normal(size=(200, 1)), 0.9999)
+    assert abs(plan(mdp, [1], soft=False).values - exact(mdp, [1], soft=False)).max() <= 1e-6
+    assert calls
+
+
 @pytest.mark.parametrize("family", problems.FAMILIES.values())
 def test_agrees_with_the_baseline_and_quantecon(family):
     mdp, weights = family(400)

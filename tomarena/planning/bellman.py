@@ -9,10 +9,10 @@ from numba.core import config
 
 from ..model.arrays import Bools, Floats
 from ..model.mdp import MDP
-from . import kernels
+from . import greedy, kernels
 from .evaluation import evaluate
 from .lanes import MANY, ONE
-from .layout import layout_of
+from .layout import depth_of, layout_of, rows_of
 
 MAX_LANE_ROWS = 2**20  # past this, lanes overflow every cache, and one mind at a time is as fast
 MIN_THREAD_WORK = 200_000  # minds times transitions; less would not pay for starting a thread
@@ -48,11 +48,21 @@ class Bellman:
         if start is not None:
             values[:, -1] = start
         block = MANY if n_minds > 2 and mdp.legal.size <= MAX_LANE_ROWS else ONE
-        shared = (layout_of(mdp), mdp.move_features, self.discount, self.soft, horizon is None)
+        stepping = block is ONE and self.discount < 1 and not (self.soft or horizon or _deep(mdp))
+
+        def sweep(rows: slice, warm: bool) -> None:
+            shared = layout_of(mdp), mdp.move_features, self.discount, self.soft, horizon is None
+            parts = self.minds[rows], values[rows], policy[rows], solved[rows]
+            kernels.solve(*shared, warm, block, *parts)
 
         def solve_part(rows: slice) -> None:
-            parts = self.minds[rows], values[rows], policy[rows], solved[rows]
-            kernels.solve(*shared, start is not None, block, *parts)
+            if not stepping:
+                sweep(rows, start is not None)
+                return
+            for k in range(n_minds)[rows]:
+                solved[k] = self._step(k, start is not None, values[k, 0], policy[k, 0])
+                if not solved[k]:
+                    sweep(slice(k, k + 1), True)
 
         # Parts hold whole blocks, so no result depends on how many there are.
         n_blocks = -(-n_minds // len(block))
@@ -66,6 +76,20 @@ class Bellman:
             with ThreadPoolExecutor(n_threads) as pool:
                 list(pool.map(solve_part, [slice(k, k + size) for k in range(0, n_minds, size)]))
         return values, policy, solved
+
+    def _step(self, k: int, warm: bool, values: Floats, policy: Floats) -> bool:
+        """Try modified policy iteration for one mind, in place."""
+        mdp, (tol, rationality) = self.mdp, self.minds[k, -2:]
+        reward = mdp.features.reshape(-1, mdp.n_features) @ self.minds[k, :-2]
+        if not warm:
+            values[:] = reward if len(reward) == len(values) else 0
+        values[mdp.terminal] = 0
+        graded = rationality < np.inf
+        done = greedy.iterate(rows_of(mdp), reward, self.discount, tol, graded, values, policy)
+        tie = max(tol, kernels.TIE * abs(values).max())
+        kernels.choose(policy.ravel(), mdp.n_actions, rationality, tie)
+        policy[mdp.terminal] = 0
+        return done
 
     def newton(self, values: Floats) -> tuple[Floats, Floats]:
         """Solve for a single mind with exact policy evaluations, which cannot stall."""
@@ -93,3 +117,9 @@ class Bellman:
         """Return a single mind's values (1, S) and policy (1, S, A), given its fixed point."""
         backed_up, policy, _ = self.solve(1, values)
         return backed_up[0], policy[0]
+
+
+def _deep(mdp: MDP) -> bool:
+    """Tell whether sweeps, which carry a value along a whole path, beat single steps."""
+    certain = mdp.transitions.nnz == np.count_nonzero(mdp.legal)
+    return depth_of(mdp) > (0.5 if certain else 2.5)

@@ -46,17 +46,15 @@ def evaluate(
             f"policy and right must have shapes {mdp.legal.shape} and ({n},) or ({n}, m), not "
             f"{policy.shape} and {right.shape}"
         )
-    weights, ordered_boost = weigh(layout, policy.take(layout.order, 0).ravel(), discount)
-    boost = ordered_boost.take(layout.rank)
-    before, after = (1.0, boost) if transpose else (boost, 1.0)
+    weights, boost = weigh(layout, policy.take(layout.order, 0).ravel(), discount)
+    before, after = scales = (np.ones(n), boost) if transpose else (boost, np.ones(n))
     guess = np.zeros(right.shape) if start is None else finite(start, "start").reshape(right.shape)
-    rows = np.multiply(right.reshape(n, -1).T, before, order="C")
-    x = np.divide(guess.reshape(n, -1).T, after, order="C")
+    b, x = right.reshape(n, -1), guess.reshape(n, -1)
 
     links, split = _links(layout, weights, transpose)
-    if not solve_chain(layout, links, split, rows, x, tol, MANY if len(x) > 2 else ONE):
-        x[:, layout.order] = _factorise(links, rows[:, layout.order].T).T
-    solution: Floats = np.multiply(x, after).T.reshape(right.shape)
+    if not solve_chain(layout, links, split, scales, b, x, tol, MANY if x.shape[1] > 2 else ONE):
+        x[layout.order] = _factorise(links, b[layout.order] * before[:, None]) * after[:, None]
+    solution = x.reshape(right.shape)
     if discount == 1 and not (abs(solution).max(0) <= MAX_STEPS * abs(right).max(0)).all():
         raise Endless(
             "the sum is unbounded: at discount 1, this policy never reaches a terminal state (or "

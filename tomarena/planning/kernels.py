@@ -27,8 +27,10 @@ from .lanes import (
 from .layout import Indices, Layout
 
 ROUNDING = 2.0**-49  # the noise in one backup, relative to the numbers in it
+TIE = 64 * ROUNDING  # values closer than this, relatively, are always tied
 NEARLY_ONE = 1 - 2.0**-44  # stands for discount 1 in linear systems, which could be singular
 MAX_SWEEPS = 20_000
+FOLLOWING = 16  # sweeps of a fixed policy, which are cheap, between attempts to improve it
 
 
 # Numba tests each signed index for a negative value, which doubles the cost of a sparse product.
@@ -36,9 +38,9 @@ _index: Any = np.uint64
 _signed: Any = np.int64  # also keeps a constant from compiling a kernel of its own
 # Inner kernels count no references, so they must not allocate, nor return an array to a public
 # kernel. Python cannot call them.
-_INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-_inner = kernel(fastmath={"contract"}, **_INNER)
-_summing = kernel(fastmath={"contract", "reassoc", "nsz"}, **_INNER)
+INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+_inner = kernel(fastmath={"contract"}, **INNER)
+_summing = kernel(fastmath={"contract", "reassoc", "nsz"}, **INNER)
 _public = kernel(fastmath={"contract"}, no_cfunc_wrapper=True)
 
 
@@ -129,6 +131,19 @@ def _add_product(links: Links, x: Vector, out: Vector) -> None:
         out[sources[link]] += weights[link] * x[targets[link]]
 
 
+@_inner
+def _follow(first: Links, second: Links, x: Vector, change: Vector, spare: Vector) -> None:
+    """After a sweep through `first` has made `change`, make more, back and forth."""
+    for s in range(len(x)):
+        spare[s] = change[s]
+    for _ in range(FOLLOWING):
+        first, second = second, first
+        _add_product(first, spare, spare)
+        for s in range(len(x)):
+            spare[s] = change[s] = spare[s] - change[s]
+            x[s] += change[s]
+
+
 @_summing
 def _precondition(first: Links, second: Links, x: Vector, step: Vector, out: Vector) -> None:
     """Turn `step` from x into (I - second)^-1 x; then `out + step` is Eisenstat's product."""
@@ -139,14 +154,13 @@ def _precondition(first: Links, second: Links, x: Vector, step: Vector, out: Vec
 
 
 @_summing
-def _correct(x: Vector, first: Links, second: Links, r: Vector, shrink: Number, work: Any) -> int:
+def _correct(x: Vector, first: Links, second: Links, r: Vector, shrink: Number, work: Any) -> bool:
     """Add to x the solution of (I - first - second) step = (I - first) r, and destroy r.
 
     This is van der Vorst's BiCGSTAB, preconditioned by symmetric Gauss-Seidel. It aims to shrink
-    the residual by `shrink`, and drops a step that made it grow. Returns the number of iterations,
-    or 0 if it stalled.
+    the residual by `shrink`, and drops a step that made it grow. Returns False if it stalled.
     """
-    step, p, v, t, u, shadow, patience = work
+    (step, p, v, t, u), shadow, patience = work
     n = len(x)
     size = rho = 0.0
     for s in range(n):
@@ -154,9 +168,7 @@ def _correct(x: Vector, first: Links, second: Links, r: Vector, shrink: Number, 
         size += r[s] * r[s]
         rho += shadow[s] * r[s]
     initial, goal = size, size * shrink * shrink
-    iterations = 0
-    while iterations < patience:
-        iterations += 1
+    for _ in range(patience):
         active = if_less(goal, size, 1.0, 0.0)
         _precondition(first, second, p, t, v)
         slope = size = 0.0
@@ -191,19 +203,21 @@ def _correct(x: Vector, first: Links, second: Links, r: Vector, shrink: Number, 
 
     for s in range(n):
         x[s] += if_less(size, initial, step[s], 0.0)
-    stalled = largest(if_less(size, maximum(goal, 0.01 * initial) + 1e-300, 0.0, 1.0))
-    return 0 if stalled else iterations
+    return not largest(if_less(size, maximum(goal, 0.01 * initial) + 1e-300, 0.0, 1.0))
 
 
 @kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def _workspace(layout: Layout, block: Block) -> Any:
+    """Return two vectors, and what `_correct` needs."""
     # An irregular shadow residual; the usual one, the residual itself, breaks down when sparse.
     n = len(layout.order)
     shadow = np.empty(n)
     for s in range(n):
         shadow[s] = 0.5 + (s * s * 2654435761 & 0xFFFFFFFF) / 2**32
-    step, p, v = empty(n, block), empty(n, block), empty(n, block)
-    return step, p, v, empty(n, block), empty(n, block), shadow, layout.patience
+    # Allocators keep one large piece for the next call, but hand several back to the system.
+    room = empty(7 * n, block)
+    work = room[:n], room[n : 2 * n], room[2 * n : 3 * n], room[3 * n : 4 * n], room[4 * n : 5 * n]
+    return room[5 * n : 6 * n], room[6 * n :], (work, shadow, layout.patience)
 
 
 @_inner
@@ -230,17 +244,32 @@ def _refine(
 
 @_public
 def solve_chain(
-    layout: Layout, links: Links, split: int, right: Floats, out: Floats, tol: float, block: Block
+    layout: Layout,
+    links: Links,
+    split: int,
+    scales: tuple[Floats, Floats],
+    right: Floats,
+    out: Floats,
+    tol: float,
+    block: Block,
 ) -> bool:
-    """Solve (I - links) x = each row of `right`, from the guess in `out`; False if that stalls."""
-    order, n = layout.order, len(layout.order)
-    x, b, r, work = empty(n, block), empty(n, block), empty(n, block), _workspace(layout, block)
-    for row in range(0, len(right), len(block)):
-        _load(x, out, row, order)
-        _load(b, right, row, order)
+    """Solve (I - links) out / after = before * right, for each column; False if that stalls.
+
+    `scales` are `before` and `after`, and `out` starts as a guess.
+    """
+    (n, m), order, (before, after) = right.shape, layout.order, scales
+    (x, r, work), b = _workspace(layout, block), empty(n, block)
+    for first in range(0, m, len(block)):
+        for s in range(n):
+            for k in range(len(block)):
+                column = _index(min(first + k, m - 1))  # Spare lanes repeat the last column.
+                columns(x)[s, k], columns(b)[s, k] = out[order[s], column], right[order[s], column]
+            x[s], b[s] = x[s] / after[s], b[s] * before[s]
         if not _refine(x, links, split, b, tol, r, work):
             return False
-        _store(x, out[:, :, None], row, layout.rank)
+        for s in range(n):
+            for k in range(min(len(block), m - first)):
+                out[order[s], _index(first + k)] = columns(x)[s, k] * after[s]
     return True
 
 
@@ -266,7 +295,7 @@ def _reward(layout: Layout, features: Floats, weights: Vector, reward: Vector, t
         top[s] = best
 
 
-@kernel(fastmath={"contract"}, forceinline=True, **_INNER)
+@kernel(fastmath={"contract"}, forceinline=True, **INNER)
 def _q(layout: Layout, reward: Vector, discount: float, values: Vector, s: int, row: int) -> Number:
     """Return the value of a move; -inf if it is illegal."""
     entry, end, ahead = _index(layout.starts[row]), _index(layout.starts[row + _index(1)]), 0.0
@@ -275,6 +304,26 @@ def _q(layout: Layout, reward: Vector, discount: float, values: Vector, s: int, 
         ahead += layout.chances[entry] * values[layout.successors[entry]]
         entry += _index(1)
     return paid + discount * ahead
+
+
+@_inner
+def _soften(moves: Vector, best: Vector, start: int, stop: int) -> None:
+    """For these states, turn Q into its softmax, and the best Q into the log-sum-exp."""
+    n_actions = len(moves) // len(best)
+    for s in range(_index(start), _index(stop)):
+        top = best[s]
+        for row in range(s * _index(n_actions), (s + _index(1)) * _index(n_actions)):
+            moves[row] -= top
+    for row in range(_index(start * n_actions), _index(stop * n_actions)):
+        moves[row] = exp(moves[row])  # in a loop of its own, which one mind too can run in SIMD
+    for s in range(_index(start), _index(stop)):
+        rows, total = range(s * _index(n_actions), (s + _index(1)) * _index(n_actions)), 0.0
+        for row in rows:
+            total += moves[row]
+        share = 1.0 / total
+        for row in rows:
+            moves[row] *= share
+        best[s] += log(total)
 
 
 @_inner
@@ -305,55 +354,23 @@ def _sweep(
             if keep or soft:
                 moves[row] = q
             top, staying = maximum(top, q), if_less(top, q, stay[row], staying)
+        if not direction:
+            change[_index(s)] = top
+            continue
         if soft:
-            total = staying = 0.0
+            change[_index(s)], staying = top, 0.0
+            _soften(moves, change, s, s + 1)
+            top = change[_index(s)]
             for row in rows:
-                moves[row] = odds = exp(moves[row] - top)
-                total, staying = total + odds, staying + odds * stay[row]
-            share = 1.0 / total
-            for row in rows:
-                moves[row] *= share
-            top, staying = top + log(total), staying * share
-        gain = top - values[_index(s)]
-        if direction:
-            gain /= 1.0 - min(discount, NEARLY_ONE) * staying
-            values[_index(s)] += gain
+                staying += moves[row] * stay[row]
+        gain = (top - values[_index(s)]) / (1.0 - min(discount, NEARLY_ONE) * staying)
         change[_index(s)] = gain
-
-
-@_inner
-def _greedy_sweep(
-    layout: Layout,
-    reward: Vector,
-    discount: float,
-    direction: int,
-    values: Vector,
-    change: Vector,
-    chain: Links,
-) -> tuple[Links, Links]:
-    """Sweep for one hard mind, and return the links of its best moves alone, as two triangles."""
-    n, (sources, targets, weights) = len(values), chain
-    n_actions, damping = len(layout.legal) // n, min(discount, NEARLY_ONE)
-    front, back = _index(0), _index(len(sources) - 1)
-    for i in range(n):
-        s = n - 1 - i if direction < 0 else i
-        top, best = -np.inf, _index(0)
-        for row in range(_index(s * n_actions), _index((s + 1) * n_actions)):
-            q = largest(_q(layout, reward, discount, values, s, row))
-            top, best = maximum(top, q), row if q > top else best
-        boost = 1.0 / (1.0 - damping * layout.stay[best])
-        change[_index(s)] = gain = (top - values[_index(s)]) * boost
         values[_index(s)] += gain
-        entry, end = _index(layout.starts[best]), _index(layout.starts[best + _index(1)])
-        while entry < end:
-            # Writing at both ends, and keeping at most one, avoids an unpredictable branch.
-            sources[front] = sources[back] = s
-            targets[front] = targets[back] = target = layout.successors[entry]
-            weights[front] = weights[back] = damping * boost * layout.chances[entry]
-            front += _index((target - s) * direction < 0)
-            back -= _index((target - s) * direction > 0)
-            entry += _index(1)
-    return _part(chain, 0, _signed(front)), _part(chain, _signed(back) + 1, len(sources))
+    if not direction:
+        if soft:
+            _soften(moves, change, _signed(0), n)
+        for s in range(n):
+            change[s] -= values[s]
 
 
 @_inner
@@ -376,6 +393,11 @@ def _choose(moves: Vector, n_actions: int, rationality: Number, tie: Number) -> 
             moves[row] *= share
 
 
+@_public
+def choose(q: Floats, n_actions: int, rationality: float, tie: float) -> None:
+    _choose(q, n_actions, rationality, tie)
+
+
 # Planning
 
 
@@ -385,25 +407,24 @@ def _converge(
     reward: Vector,
     discount: float,
     soft: bool,
+    warm: bool,
     tol: Number,
     scale: Number,
-    values: Vector,
-    change: Vector,
-    moves: Vector,
-    chain: Links,
-    work: Any,
+    vectors: tuple[Vector, Vector, Vector, Links, Any],
 ) -> bool:
     """Bring the values within `tol` of the fixed point; False if that stalls.
 
     Only a plain backup can end the search: the error is at most the span of its changes, times
-    discount / (1 - discount). Lanes make sweeps so cheap that they first repeat backups (enough if
-    the states mix fast), then Gauss-Seidel sweeps, for as long as each keeps pace. One mind goes
-    straight to Newton's method: a sweep, then an inexact evaluation of the sweep's policy.
+    discount / (1 - discount). Lanes make backups so cheap that they repeat them for as long as they
+    keep pace, which is enough if the states mix fast. Hard minds then try Gauss-Seidel sweeps in
+    the same way. What is left goes to Newton's method: a sweep, or for a soft mind that is close a
+    backup, then an inexact evaluation of its policy.
     """
-    n, n_links, old = len(values), len(layout.sources), work[1]
+    values, change, moves, chain, work = vectors
+    n, n_links, boost = len(values), len(layout.sources), work[0][1]
     mixing = columns(values).shape[1] > 1
-    sweeping, checking, greedy = mixing and not soft, mixing, not (mixing or soft)
-    direction, owed, pace, slack, last = -1, 0, np.inf, 1.0, np.inf
+    sweeping, checking = not soft, mixing or (soft and warm)
+    direction, pace, slack, last = -1, np.inf, 1.0, np.inf
     # Evaluation errors grow by 1 / (1 - discount), and can send the policy round in circles.
     loosest = minimum(0.1, 10 * (1 - discount) + 1e-5)
     noise, goal, excess = tol, tol, np.inf
@@ -415,55 +436,57 @@ def _converge(
             keep = soft or not mixing or excess < 2  # The next policy may be the last.
             _sweep(layout, reward, discount, soft, _signed(0), values, change, moves, keep)
             low, high = _extremes(change)
-            drift = maximum(low, 0.0) + minimum(high, 0.0)
-            drift *= discount / (1 - min(discount, NEARLY_ONE))
-            for s in range(n):
-                values[s] += change[s] + drift
             excess = largest((high - low) / goal)
-            if excess <= 1:
-                if keep:
-                    return True
-                continue
             if largest((high - low) / noise) < 16:
                 slack *= 2  # long rows and cancellation make more noise than usual
-            checking = mixing = mixing and excess < pace
-            pace = min(pace * 0.8, excess * 1.2) if mixing else np.inf
-            continue
-
-        direction = -direction
-        if greedy:
-            first, second = _greedy_sweep(
-                layout, reward, discount, direction, values, change, chain
-            )
+            if excess <= 1 or mixing or not soft or largest(high - low) > 1:
+                drift = maximum(low, 0.0) + minimum(high, 0.0)
+                drift *= discount / (1 - min(discount, NEARLY_ONE))
+                for s in range(n):
+                    values[s] += change[s] + drift
+                if excess <= 1 and keep:
+                    return True
+                if excess > 1:
+                    checking = mixing = mixing and excess < pace
+                    pace = min(pace * 0.8, excess * 1.2) if mixing else np.inf
+                continue
+            size = _size(change) / goal
         else:
-            _sweep(layout, reward, discount, soft, direction, values, change, moves, not sweeping)
-            first, second = _part(chain, 0, layout.split), _part(chain, layout.split, n_links)
-            if direction < 0:
-                first, second = second, first
-        size = _size(change) / goal
-        excess = largest(size)
-        owed = 1 if sweeping else owed - 1
-        sweeping = sweeping and excess < pace
-        pace = min(pace * 0.94, excess * 3)
-        checking = excess <= 1
-        if checking or owed > 0:
-            continue
+            direction = -direction
+            keep = soft or sweep % 4 == 3
+            _sweep(layout, reward, discount, soft, direction, values, change, moves, keep)
+            size = _size(change) / goal
+            excess = largest(size)
+            if excess <= 1:
+                checking = True
+                continue
+            if not keep:
+                continue
 
-        if not greedy:
-            if not soft:
-                _choose(moves, len(moves) // n, scale + np.inf, scale * 0.0)
-            _weigh(layout, moves, discount, chain.weights, old)
+        if not soft:
+            _choose(moves, len(moves) // n, scale + np.inf, scale * 0.0)
+        _weigh(layout, moves, discount, chain.weights, boost)
+        first, second = _part(chain, 0, layout.split), _part(chain, layout.split, n_links)
+        if direction < 0:
+            first, second = second, first
+        if sweeping:
+            _follow(first, second, values, change, boost)
+            sweeping, pace = excess < pace, min(pace * 0.55, excess * 10)
+            continue
+        if checking:  # Give the backup's changes the form of a sweep's.
+            for s in range(n):
+                change[s] *= boost[s]
+            _add_product(first, change, change)
+        else:
+            for s in range(n):
+                values[s] -= change[s]
         # Solve more exactly after a setback, and as the policy settles (Eisenstat and Walker).
         loosest = maximum(if_less(size, last, loosest, 0.5 * loosest), 1e-8)
         shrink = minimum(loosest, if_less(last, np.inf, size * size / (last * last), 1.0))
-        checking, last = largest(shrink * size) <= 1, size
-        for s in range(n):
-            values[s] -= change[s]
-        iterations = _correct(values, first, second, change, maximum(shrink, 0.3 / size), work)
-        if not iterations:
+        checking = largest(shrink * size) <= 1 or (soft and largest(size * goal) < 1)
+        last = size
+        if not _correct(values, first, second, change, maximum(shrink, 0.3 / size), work):
             break
-        # A hard policy mends a few states at each sweep, so a costly evaluation earns it several.
-        owed = 0 if soft or iterations < 12 else iterations | 1
     return False
 
 
@@ -487,15 +510,12 @@ def solve(
     values hold a guess, or for a finite horizon the values that follow it.
     """
     order, (_, n_times, n, n_actions), d = layout.order, out_policy.shape, features.shape[2]
-    values, change, mind = empty(n, block), empty(n, block), empty(d + 2, block)
+    values, change, work = _workspace(layout, block)
     reward, moves = empty(n * features.shape[1], block), empty(n * n_actions, block)
-    work, fields = _workspace(layout, block), np.empty(d + 2, np.uint32)
+    mind, fields = empty(d + 2, block), np.empty(d + 2, np.uint32)
     for j in range(d + 2):
         fields[j] = j
     chain = Links(layout.sources, layout.targets, empty(len(layout.sources) + 2, block))
-    if len(block) == 1 and not soft:
-        room = len(chain.weights)
-        chain = Links(np.empty(room, np.uint32), np.empty(room, np.uint32), chain.weights)
 
     for first in range(0, len(minds), len(block)):
         _load(mind, minds, first, fields)
@@ -510,25 +530,15 @@ def solve(
         for t in range(n_times - 1, -1, -1):
             done = True
             if stationary:
-                done = _converge(
-                    layout, reward, discount, soft, tol, scale, values, change, moves, chain, work
-                )
+                vectors = values, change, moves, chain, work
+                done = _converge(layout, reward, discount, soft, warm, tol, scale, vectors)
             else:
-                _sweep(
-                    layout,
-                    reward,
-                    discount,
-                    soft,
-                    _signed(0),
-                    values,
-                    change,
-                    moves,
-                    not stationary,
-                )
+                plain, keep = _signed(0), not stationary
+                _sweep(layout, reward, discount, soft, plain, values, change, moves, keep)
                 for s in range(n):
                     values[s] += change[s]
             if not soft:
-                tie = maximum(tol, 64 * ROUNDING * _size(values))
+                tie = maximum(tol, TIE * _size(values))
                 _choose(moves, n_actions, rationality, tie)
             for s in range(n):
                 if not layout.legal[_index(s * n_actions)]:

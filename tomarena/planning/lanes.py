@@ -187,3 +187,51 @@ def columns(_: Any, array: Any) -> Any:
         return _view(context, builder, kind, source.data, shape, None)
 
     return kind(array), lower
+
+
+@_operation
+def flat(_: Any, array: Any) -> Any:
+    """View lanes as floats, one after another; the view owns nothing."""
+    kind = types.Array(types.float64, 1, "C")
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        source = context.make_array(array)(context, builder, args[0])
+        shape = [builder.mul(source.nitems, cgutils.intp_t(WIDTH))]
+        return _view(context, builder, kind, source.data, shape, None)
+
+    return kind(array), lower
+
+
+@_operation
+def gather(_: Any, array: Any, indices: Any, slot: Any) -> Any:
+    """Read `flat(array)` at the eight uint32 indices of a slot; in one load if they are a run."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def read(place: Any, kind: Any) -> Any:
+            return builder.load(builder.bitcast(place, kind.as_pointer()), align=4)
+
+        int32 = ir.IntType(32)
+        floats = context.make_array(array)(context, builder, args[0]).data
+        floats = builder.bitcast(floats, ir.DoubleType().as_pointer())
+        table = context.make_array(indices)(context, builder, args[1]).data
+        table = builder.gep(table, [builder.mul(args[2], cgutils.intp_t(WIDTH))])
+
+        def place(lane: int) -> Any:
+            index = builder.load(builder.gep(table, [int32(lane)]))
+            return builder.gep(floats, [builder.zext(index, cgutils.intp_t)])
+
+        row = read(table, kind := ir.VectorType(int32, WIDTH))
+        steps = builder.sub(row, builder.shuffle_vector(row, row, kind(None)))
+        gaps = builder.bitcast(builder.icmp_unsigned("!=", steps, kind(MANY)), ir.IntType(WIDTH))
+        found = cgutils.alloca_once(builder, _VECTOR)
+        with builder.if_else(cgutils.is_null(builder, gaps)) as (run, scattered):
+            with run:
+                builder.store(read(place(0), _VECTOR), found)
+            with scattered:
+                vector = _VECTOR(ir.Undefined)
+                for lane in MANY:
+                    vector = builder.insert_element(vector, builder.load(place(lane)), int32(lane))
+                builder.store(vector, found)
+        return builder.load(found)
+
+    return _lanes(array, indices, types.uint64), lower

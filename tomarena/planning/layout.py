@@ -1,5 +1,6 @@
 """An MDP's transitions, rearranged once for the kernels."""
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from typing import NamedTuple, TypeVar
@@ -8,13 +9,21 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.arrays import Bools, Floats
+from ..model.arrays import Bools, Floats, frozen
 from ..model.compiled import kernel
 from ..model.mdp import MDP
 
 # Unsigned, so that Numba skips its test for negative indices.
 Indices = NDArray[np.uint32]
 Derived = TypeVar("Derived")
+
+
+class Rows(NamedTuple):
+    """The MDP's own sparse transitions."""
+
+    starts: Indices
+    successors: Indices
+    chances: Floats
 
 
 class Layout(NamedTuple):
@@ -58,32 +67,57 @@ def once_per_mdp(derive: Callable[[MDP], Derived]) -> Callable[[MDP], Derived]:
 
 
 @once_per_mdp
-def layout_of(mdp: MDP) -> Layout:
+def rows_of(mdp: MDP) -> Rows:
     matrix = mdp.transitions
-    starts, successors = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
-    order = _breadth_first(starts, successors, mdp.n_actions)
-    rank, stay, starts, successors, chances = _renumber(order, starts, successors, matrix.data)
+    parts = (part.astype(np.int32, copy=False) for part in (matrix.indptr, matrix.indices))
+    starts, successors = (frozen(part.view(np.uint32)) for part in parts)
+    return Rows(starts, successors, matrix.data)
+
+
+@once_per_mdp
+def layout_of(mdp: MDP) -> Layout:
+    starts, successors, chances = rows_of(mdp)
+    order, _ = _breadth_first(starts, successors, mdp.n_actions, mdp.n_states)
+    rank, stay, starts, successors, chances = _renumber(order, starts, successors, chances)
     legal, links = mdp.legal.take(order, 0).ravel(), _links(starts, successors, mdp.n_actions)
     return Layout(order, rank, legal, stay, starts, successors, chances, *links)
 
 
+@once_per_mdp
+def depth_of(mdp: MDP) -> float:
+    """Return how many moves it takes to reach m states, over the root of m, for a sample.
+
+    That is under 2 on an open grid, much more in a maze, and near 0 where moves lead anywhere.
+    """
+    starts, successors, _ = rows_of(mdp)
+    sample = min(mdp.n_states, 1000)
+    return _breadth_first(starts, successors, mdp.n_actions, sample)[1] / math.sqrt(sample)
+
+
 @kernel(no_cfunc_wrapper=True)
-def _breadth_first(starts: Indices, successors: Indices, n_actions: int) -> Indices:
+def _breadth_first(
+    starts: Indices, successors: Indices, n_actions: int, enough: int
+) -> tuple[Indices, int]:
+    """Order at least `enough` states, and count the levels that they fill."""
     n = (len(starts) - 1) // n_actions
     order, seen = np.empty(n, np.uint32), np.zeros(n, np.bool_)
-    root = queued = 0
+    root = queued = depth = next_level = 0
     for done in range(n):
+        if queued >= enough:
+            break
         if done == queued:
             while seen[root]:
                 root += 1
             order[queued], seen[root] = root, True
             queued += 1
+        if done == next_level:
+            depth, next_level = depth + 1, queued
         row = order[done] * n_actions
         for entry in range(starts[row], starts[row + n_actions]):
             if not seen[successors[entry]]:
                 order[queued], seen[successors[entry]] = successors[entry], True
                 queued += 1
-    return order
+    return order, depth
 
 
 @kernel(no_cfunc_wrapper=True)

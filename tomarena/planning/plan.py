@@ -58,7 +58,8 @@ def plan(
     scale = beta.reshape(-1, 1) if soft else 1.0
     minds = np.empty((beta.size, mdp.n_features + 2))
     minds[:, :-2], minds[:, -2:-1], minds[:, -1] = weights * scale, tol * scale, beta
-    if not abs(minds[:, :-2]).max() * mdp.feature_size < MAX_REWARD:
+    size = abs(minds[:, :-2]).max() * mdp.feature_size
+    if not size < MAX_REWARD:
         raise ValueError(f"rewards, times any rationality, must stay below {MAX_REWARD:g}")
 
     bellman = Bellman(mdp, discount, bool(soft), minds)
@@ -67,7 +68,10 @@ def plan(
     elif discount == 1:
         values, policy = solve_undiscounted(bellman)
     else:
-        guess = None if start is None else _guess(start, shape) * scale
+        guess = None
+        if start is not None:  # A wild guess would bring its rounding along.
+            reach = (mdp.n_features * size + math.log(mdp.n_actions)) / (1 - discount)
+            guess = np.minimum(np.maximum(_guess(start, shape) * scale, -reach), reach)
         values, policy, solved = bellman.solve(start=guess)
         for k in (~solved).nonzero()[0].tolist():
             values[k], policy[k] = bellman.only([k]).newton(values[k, 0])

@@ -3,6 +3,8 @@
 Everything is in standard coordinates z, in which the prior is a unit Gaussian.
 """
 
+import math
+
 import numpy as np
 
 from ...model.arrays import Bools, Floats
@@ -84,6 +86,7 @@ class Ascent:
         self._seen = np.flatnonzero(counts @ np.ones(mdp.n_actions))
         self._moves, self._n_moves = np.flatnonzero(counts), 1 + float(counts.sum())
         self.distance = 0.01 if start else np.inf
+        self._widest = 1.0  # the largest standard deviation
         at = start if start and start.plan.mdp is mdp else self._begin(start)
         self._arrive(at, *self._differentiate(at))
 
@@ -145,14 +148,15 @@ class Ascent:
 
     def _arrive(self, at: Tangent, gradient: Floats, information: Floats) -> None:
         self.tangent, self.information, self.root = at, information, covariance_root(information)
-        along = gradient @ self.root
+        along, variances = gradient @ self.root, (self.root**2).sum(0)
         if self.space.flat:  # Where the evidence says nothing, the gradient is only noise.
-            along[(self.root**2).sum(0) > 0.5] = 0
+            along[variances > 0.5] = 0
+            self._widest = math.sqrt(variances.max())
         self.step, self.distance = self.root @ along, float(along @ along)
 
     def _tol(self) -> float:
         """Return how exactly the next step needs its values."""
-        return min(max(self.distance, 1e-6) / self._n_moves / 10, 1e-2)
+        return 0.01 * min(math.sqrt(max(self.distance, 1e-6) / self._n_moves), 1)
 
     def _tangent(self, z: Floats, near: Tangent | None) -> Tangent | None:
         """Plan at z; None if values are unbounded there."""
@@ -161,9 +165,12 @@ class Ascent:
         if near:
             slopes = near.slopes
             values = near.plan.values + slopes @ (weights - near.plan.weights)
-        # Only exact slopes can tell a direction with little evidence from one with none.
+        elif (mdp := self.mdp).discount < 1:  # what entropy alone is worth
+            values = np.full(mdp.n_states, math.log(mdp.n_actions) / (1 - mdp.discount))
         # A residual in the slopes is magnified by 1 / (1 - discount).
-        rough = 0 if self.space.flat else min(0.4 * (1 - self.mdp.discount) ** 2, 1e-3)
+        rough = min(0.4 * (1 - self.mdp.discount) ** 2, 1e-3)
+        if self.space.flat:  # Only exact slopes can tell little evidence from none.
+            rough = min(rough, 1e-8 * (1 / self._widest - 1))
         slope_tol = min(tol, 1e-8 + rough)
         try:
             return Tangent(z, plan(self.mdp, weights, tol=tol, start=values), slope_tol, slopes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model.arrays import Floats, Ints
 from ...model.compiled import kernel
-from ...planning.layout import Layout, layout_of
+from ...planning.layout import Rows, rows_of
 from ...planning.plan import Plan
 
 _summing = kernel(fastmath={"contract", "reassoc"}, no_cfunc_wrapper=True)
@@ -30,23 +30,23 @@ class Tangent:
     def q_slopes(self, states: Ints) -> Floats:
         """Return dQ/dweights (n, A, d) in the given states alone."""
         mdp = self.plan.mdp
-        return _q_slopes(layout_of(mdp), mdp.move_features, mdp.discount, self.slopes, states)
+        return _q_slopes(rows_of(mdp), mdp.move_features, mdp.discount, self.slopes, states)
 
 
 @_summing
 def _q_slopes(
-    layout: Layout, features: Floats, discount: float, slopes: Floats, states: Ints
+    rows: Rows, features: Floats, discount: float, slopes: Floats, states: Ints
 ) -> Floats:
-    n_actions, d = len(layout.legal) // len(slopes), slopes.shape[1]
+    n_actions, d = (len(rows.starts) - 1) // len(slopes), slopes.shape[1]
     out = np.empty((len(states), n_actions, d))
     for i, state in enumerate(states):
         for a in range(n_actions):
-            row = layout.rank[state] * n_actions + a
+            row = state * n_actions + a
             for j in range(d):
                 out[i, a, j] = features[state, min(a, features.shape[1] - 1), j]
-            for entry in range(layout.starts[row], layout.starts[row + 1]):
-                chance = discount * layout.chances[entry]
-                successor = layout.order[layout.successors[entry]]
+            for entry in range(rows.starts[row], rows.starts[row + 1]):
+                chance = discount * rows.chances[entry]
+                successor = rows.successors[entry]
                 for j in range(d):
                     out[i, a, j] += chance * slopes[successor, j]
     return out
