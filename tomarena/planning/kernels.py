@@ -30,7 +30,6 @@ ROUNDING = 2.0**-49  # the noise in one backup, relative to the numbers in it
 TIE = 64 * ROUNDING  # values closer than this, relatively, are always tied
 NEARLY_ONE = 1 - 2.0**-44  # stands for discount 1 in linear systems, which could be singular
 MAX_SWEEPS = 20_000
-FOLLOWING = 16  # sweeps of a fixed policy, which are cheap, between attempts to improve it
 
 
 # Numba tests each signed index for a negative value, which doubles the cost of a sparse product.
@@ -129,19 +128,6 @@ def _add_product(links: Links, x: Vector, out: Vector) -> None:
     sources, targets, weights = links
     for link in range(len(sources)):
         out[sources[link]] += weights[link] * x[targets[link]]
-
-
-@_inner
-def _follow(first: Links, second: Links, x: Vector, change: Vector, spare: Vector) -> None:
-    """After a sweep through `first` has made `change`, make more, back and forth."""
-    for s in range(len(x)):
-        spare[s] = change[s]
-    for _ in range(FOLLOWING):
-        first, second = second, first
-        _add_product(first, spare, spare)
-        for s in range(len(x)):
-            spare[s] = change[s] = spare[s] - change[s]
-            x[s] += change[s]
 
 
 @_summing
@@ -355,7 +341,7 @@ def _sweep(
                 moves[row] = q
             top, staying = maximum(top, q), if_less(top, q, stay[row], staying)
         if not direction:
-            change[_index(s)] = top
+            change[_index(s)] = top if soft else top - values[_index(s)]
             continue
         if soft:
             change[_index(s)], staying = top, 0.0
@@ -366,9 +352,8 @@ def _sweep(
         gain = (top - values[_index(s)]) / (1.0 - min(discount, NEARLY_ONE) * staying)
         change[_index(s)] = gain
         values[_index(s)] += gain
-    if not direction:
-        if soft:
-            _soften(moves, change, _signed(0), n)
+    if soft and not direction:
+        _soften(moves, change, _signed(0), n)
         for s in range(n):
             change[s] -= values[s]
 
@@ -453,14 +438,15 @@ def _converge(
             size = _size(change) / goal
         else:
             direction = -direction
-            keep = soft or sweep % 4 == 3
-            _sweep(layout, reward, discount, soft, direction, values, change, moves, keep)
+            # A hard policy mends slowly. With an odd period, evaluations alternate direction.
+            due = soft or sweep % 5 == 4
+            _sweep(layout, reward, discount, soft, direction, values, change, moves, due)
             size = _size(change) / goal
             excess = largest(size)
-            if excess <= 1:
-                checking = True
-                continue
-            if not keep:
+            checking = excess <= 1
+            if due:
+                sweeping, pace = sweeping and excess < pace, min(pace * 0.4, excess * 1.5)
+            if checking or sweeping or not due:
                 continue
 
         if not soft:
@@ -469,10 +455,6 @@ def _converge(
         first, second = _part(chain, 0, layout.split), _part(chain, layout.split, n_links)
         if direction < 0:
             first, second = second, first
-        if sweeping:
-            _follow(first, second, values, change, boost)
-            sweeping, pace = excess < pace, min(pace * 0.55, excess * 10)
-            continue
         if checking:  # Give the backup's changes the form of a sweep's.
             for s in range(n):
                 change[s] *= boost[s]
