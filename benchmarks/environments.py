@@ -5,7 +5,6 @@ uv run --group peers python -m benchmarks.environments
 
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +14,9 @@ import tomarena.envs
 
 import tomarena as ta
 
+from .timing import header, race, row
+
 ROUNDS = 5_000
-
-
-def rate(play):
-    """Return the best steps a second of several tries."""
-    rates = []
-    for _ in range(7):
-        began = time.perf_counter()
-        rates.append(play() / (time.perf_counter() - began))
-    return max(rates)
 
 
 def parallel(name):
@@ -37,9 +29,8 @@ def parallel(name):
             env.step({"player_0": first, "player_1": second})
             if not env.agents:
                 env.reset()
-        return ROUNDS
 
-    return rate(play)
+    return play, ROUNDS
 
 
 def turn_by_turn(name):
@@ -51,9 +42,8 @@ def turn_by_turn(name):
             for turn, _ in enumerate(env.agent_iter()):
                 _, _, terminated, truncated, _ = env.last()
                 env.step(None if terminated or truncated else turn % 3)
-        return ROUNDS
 
-    return rate(play)
+    return play, ROUNDS
 
 
 def soccer():
@@ -68,9 +58,8 @@ def soccer():
                     state = game.new_initial_state()
                 state.apply_action(state.legal_actions()[coin % 2])
             state.apply_actions([first % 5, second % 5])
-        return ROUNDS
 
-    return rate(play)
+    return play, ROUNDS
 
 
 def simulator(size, copies):
@@ -80,21 +69,23 @@ def simulator(size, copies):
     def play():
         for actions in moves:
             matches.step(actions)
-        return moves.size
 
-    return rate(play)
+    return play, moves.size
 
 
-def show(task, ours, theirs):
-    print(f"| {task} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} |")
+def compare(task, *sides):
+    """Print steps a second; each side is a function that plays, and how many steps it takes."""
+    plays, steps = zip(*sides, strict=True)
+    ours, theirs = np.divide(steps, [time.wall for time in race(*plays, rounds=15)])
+    row(task, ours, theirs, ours / theirs)
 
 
 if __name__ == "__main__":
-    print("| Steps a second | tomarena | Peer | Ratio |\n|---|---|---|---|")
-    show("rps, parallel", parallel("tomarena/rps-v0"), parallel("classic/rps-v2"))
-    show("rps, AEC", turn_by_turn("tomarena/rps-v0"), turn_by_turn("classic/rps-v2"))
-    for size, copies in [(16, 1024), (16, 16_384), (64, 16_384), (256, 16_384)]:
-        show(f"terrain {size} x {size}, {copies:,} copies", simulator(size, copies), soccer())
+    header("Steps a second", "task", "tomarena", "peer", "ratio")
+    compare("rps, parallel", parallel("tomarena/rps-v0"), parallel("classic/rps-v2"))
+    compare("rps, AEC", turn_by_turn("tomarena/rps-v0"), turn_by_turn("classic/rps-v2"))
+    for size, copies in [(16, 256), (16, 1024), (16, 4096), (64, 16_384), (256, 16_384)]:
+        compare(f"terrain {size} x {size}, {copies:,} copies", simulator(size, copies), soccer())
     command = [Path(sys.executable).with_name("tomarena"), "--help"]
-    calls = rate(lambda: bool(subprocess.check_output(command)))
-    print(f"\n`tomarena --help` takes {1 / calls:.2f} s")
+    (start_up,) = race(lambda: subprocess.check_output(command))
+    print(f"\n`tomarena --help` takes {start_up.wall:.2f} s")

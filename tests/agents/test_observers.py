@@ -1,10 +1,10 @@
-import csv
 from itertools import islice
 
 import numpy as np
 import pytest
 
 import tomarena as ta
+from benchmarks.real_data import mean_loss, throws
 from tests import toys
 from tomarena.arena import conformance, registry
 
@@ -27,21 +27,9 @@ def test_every_responder_conforms(responder):
     assert [run() for _, run in checks] == [None] * len(checks) != []
 
 
-def mean_loss(observer, games):
-    losses = []
-    for rounds in games:
-        watcher = ta.watch("rps", observer)
-        for human, bot in rounds:
-            losses.append(-np.log(watcher.predict()[human]))
-            watcher.step((human, bot))
-    return np.mean(losses)
-
-
 @pytest.fixture(scope="module")
 def people(public_data):
-    with (public_data("rps_brockbank_bots") / "fixed_bots.csv").open() as file:
-        games = [zip(row["human"], row["bot"], strict=True) for row in csv.DictReader(file)]
-    return [[("RPS".index(a), "RPS".index(b)) for a, b in game if a != "-"] for game in games]
+    return throws(public_data("rps_brockbank_bots"))
 
 
 def test_shortcuts_score_the_data_sets_own_baselines(people):
