@@ -1,8 +1,9 @@
 """Steps one match by look-up. The rules are asked once for each state and move that comes up."""
 
+import math
 from bisect import bisect
 from collections.abc import Collection
-from itertools import accumulate, compress
+from itertools import accumulate, compress, pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from .arrays import Bools, Floats, frozen
 from .game import Game, State
 
 CACHE_LIMIT = 1 << 16
+MAX_BATCH = 32
 
 Joint = tuple[int, ...]
 
@@ -51,6 +53,7 @@ class Dynamics:
         self._payoff = game.weights(game.payoff)
         self._options: dict[State, Options] = {}
         self._lotteries: dict[tuple[State, Joint], Lottery] = {}
+        self._visited: set[State] = set()
 
     def start(self, rng: np.random.Generator) -> State:
         row = self._thresholds.searchsorted(rng.random(), "right") if len(self._thresholds) else 0
@@ -89,18 +92,31 @@ class Dynamics:
                     f"{player} cannot play {names[action]} in state {game.present(state)}; "
                     f"legal moves: {allowed}"
                 )
-        found = rules.outcomes(game, np.array([state]), np.array([joint]))
+        if len(self._lotteries) > CACHE_LIMIT:
+            self._lotteries.clear()
+            self._visited.clear()
+        # A state that comes up twice will come up again, and a batch costs little more than a row.
+        moves = [mask.nonzero()[0].tolist() for mask in legal]
+        again = state in self._visited and math.prod(map(len, moves)) <= MAX_BATCH
+        self._visited.add(state)
+        self._learn_lotteries(state, list(product(*moves)) if again else [joint])
+        return self._lotteries[state, joint]
+
+    def _learn_lotteries(self, state: State, joints: list[Joint]) -> None:
+        found = rules.outcomes(self.game, np.array([state] * len(joints)), np.array(joints))
         after = [tuple(row) for row in found.after.tolist()]
         ends = [options.terminal for options in self._learn_options(after)]
         features = frozen(np.array(found.features)).swapaxes(0, 1)
-        payoffs = map(tuple, (features @ self._payoff).tolist())
-        chances = found.chances.tolist()
-        outcomes = list(map(Outcome, after, ends, payoffs, features))
-        if len(self._lotteries) > CACHE_LIMIT:
-            self._lotteries.clear()
-        lottery = Lottery(outcomes, chances, list(accumulate(chances[:-1])))
-        self._lotteries[state, joint] = lottery
-        return lottery
+        payoffs = map(tuple, (features * self._payoff).sum(2).tolist())
+        outcomes, chances = (
+            list(map(Outcome, after, ends, payoffs, features)),
+            found.chances.tolist(),
+        )
+        bounds = found.source.searchsorted(np.arange(len(joints) + 1)).tolist()
+        for joint, (begin, end) in zip(joints, pairwise(bounds), strict=True):
+            odds = chances[begin:end]
+            lottery = Lottery(outcomes[begin:end], odds, list(accumulate(odds[:-1])))
+            self._lotteries[state, joint] = lottery
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dynamics, (self.game,)
