@@ -1,5 +1,6 @@
 """Observers that learn to play as well as the actor whom they watch, or better."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class _Signed(Refit):
             minds = briefing.prior.sample(np.random.default_rng(0), PRIOR_DRAWS)
             desires = ta.Minds(game, briefing.player, minds).desire
             signs = 1.0 * (desires > 0).any(0) - (desires < 0).any(0)
-        listed = game.weights(signs) if isinstance(signs, dict) else signs
+        listed = game.weights(signs) if isinstance(signs, Mapping) else signs
         return {"signs": checked_signs(listed, len(game.features))}
 
 
@@ -58,8 +59,7 @@ class MWAL(_Signed):
         self._zero_sum, self._rate = zero_sum, RATES[position(rate, RATES, "rate")]
 
     def options(self, briefing: ta.Briefing) -> dict[str, Any]:
-        seat = (briefing.game.tables, briefing.player) if self._zero_sum else None
-        return super().options(briefing) | {"rate": self._rate, "zero_sum": seat}
+        return super().options(briefing) | {"rate": self._rate, "zero_sum": bool(self._zero_sum)}
 
     def play(self, mdp: ta.MDP, desire: Floats, discount: float) -> Floats:
         if not self._zero_sum or self._seat is None:

@@ -4,12 +4,11 @@ import numpy as np
 
 import tomarena as ta
 from tomarena.inference.multiagent.forms import FORMS
-from tomarena.inference.multiagent.methods import gaussians
 from tomarena.inference.multiagent.online import OnlineForm, OnlineTwoStep
 from tomarena.inference.multiagent.regret import check_size
+from tomarena.inference.options import gaussians, usual_prior
 from tomarena.model.arrays import Floats
 from tomarena.model.checks import number, unknown
-from tomarena.model.prior import DESIRE_SPREAD
 
 
 class MultiMaxEnt(ta.Observer):
@@ -22,8 +21,8 @@ class MultiMaxEnt(ta.Observer):
         form: "two_step", or the slower "full_likelihood", "pseudolikelihood", "maxent_ice" or
             "inverse_game".
         forgetting: what each round multiplies the weight of earlier ones by.
-        spread: the standard deviation of a prior around 0. By default the actor's published prior
-            and the game's own for the others are used where Gaussian, and otherwise a weak one.
+        spread: the standard deviation of a prior around 0. By default it is the game's prior, as
+            in `ta.fit`, or for the actor its published one if that is Gaussian.
     """
 
     needs = ("tables", "state", "actions")
@@ -48,8 +47,7 @@ class MultiMaxEnt(ta.Observer):
 
     def start(self, briefing: ta.Briefing) -> None:
         game, player = briefing.game, briefing.player
-        published = {p: game.prior(p) for p in range(len(game.players))} | {player: briefing.prior}
-        normal = {p: prior.gaussian_desire(game) or DESIRE_SPREAD for p, prior in published.items()}
+        normal = {player: usual_prior(game, player, briefing.prior)}
         setting = game, player, gaussians(game, self.spread or normal), self.forgetting
         plain = self.form == "two_step"
         self.fit = OnlineTwoStep(*setting) if plain else OnlineForm(*setting, self.form)

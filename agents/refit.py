@@ -9,6 +9,7 @@ import numpy as np
 import tomarena as ta
 from tomarena.arena import registry
 from tomarena.inference.discounting import horizon, usable_discount
+from tomarena.inference.options import for_seat
 from tomarena.inference.reduction import Reduction
 from tomarena.inference.refitting import Method, Refitter
 from tomarena.model.arrays import Floats
@@ -40,6 +41,7 @@ class Refit(ta.Observer):
             if spec.positional:
                 raise ValueError(f"give the options of {spec.name} by name")
             self._options = dict(spec.keywords)
+            registry.check_call(self._function, spec.name, "mdp", "evidence", **self._options)
         self._settings = settings
 
     def options(self, briefing: ta.Briefing) -> dict[str, Any]:
@@ -49,7 +51,11 @@ class Refit(ta.Observer):
     def start(self, briefing: ta.Briefing) -> None:
         self.briefing, tables = briefing, briefing.game.tables
         assert callable(self._function)
-        method = partial(self._function, **self.options(briefing))
+        given = self.options(briefing)
+        options = for_seat(self._function, given, briefing.game, briefing.player, briefing.prior)
+        method, prior = partial(self._function, **options), options.get("prior")
+        desire = prior if isinstance(prior, ta.Gaussian) else np.zeros(len(briefing.game.features))
+        self._opening = ta.Estimate(desire=desire, notes="No choice has been seen yet.")
         self.refitter = Refitter(method, tables.mdp(briefing.player), **self._settings)
         self._seat = None if briefing.seat is None else briefing.game.seat(briefing.seat)
         seats = {briefing.player} if self._seat is None else {briefing.player, self._seat}
@@ -70,8 +76,8 @@ class Refit(ta.Observer):
         self.refitter.mdp = self._reductions[step.actor].mdp
         self.refitter.observe(step.before.index, step.action, step.after.index)
 
-    def estimate(self) -> ta.Estimate | None:
-        return self.refitter.estimate
+    def estimate(self) -> ta.Estimate:
+        return self.refitter.estimate or self._opening
 
     def policy(self) -> Floats:
         return self.refitter.policy()

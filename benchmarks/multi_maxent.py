@@ -1,6 +1,7 @@
 """Measures multi_maxent: recovery, held-out prediction, coverage, speed and limits.
 
 python -m benchmarks.multi_maxent [recovery] [coverage] [speed] [limits] [--seeds N]
+                                  [--scenarios NAME ...]
 """
 
 import argparse
@@ -12,13 +13,14 @@ import numpy as np
 import tomarena as ta
 from tomarena.arena.episodes import read_episodes
 from tomarena.arena.scenario import load
-from tomarena.inference.multiagent.methods import gaussians
+from tomarena.inference.multiagent.online import OVERCONFIDENT
 from tomarena.inference.multiagent.tally import Tally
 from tomarena.inference.multiagent.two_step import TwoStep
+from tomarena.inference.options import gaussians
 from tomarena.inference.reduction import Habits
 from tomarena.planning.equilibrium import equilibrium
 
-SCENARIOS = ("commons", "trust", "ultimatum", "public_goods")
+SCENARIOS = ("commons", "trust", "ultimatum", "public_goods", "matrix")
 SEEN, HELD_OUT = (300, 3000), 3000
 
 
@@ -36,7 +38,7 @@ def mean(values):
 def accounts(game, states, actions):
     """Yield each method's desires and policies for all players, under the same prior."""
     tables, players = game.tables, range(len(game.players))
-    priors = gaussians(game, {player: game.prior(player) for player in players})
+    priors = gaussians(game)
     first = TwoStep(Tally.of(tables, [(states, actions)]), priors)
     first.settle()
     yield "multi_maxent", [(first.fits[p].mean, first.policy(p)) for p in players]
@@ -55,7 +57,7 @@ def accounts(game, states, actions):
     yield "maxcausal, others counted", [alone(p, tables.mdp(p, counted)) for p in players]
 
 
-def recovery(seeds):
+def recovery(seeds, _):
     """Fit the opening rounds of commons, and score the rounds after them."""
     results = {}
     for seed in seeds:
@@ -78,10 +80,10 @@ def recovery(seeds):
         print(f"{seen:6}  {name:26}  {mean(errors)}  {mean(losses)}  {mean(gap)}  {worse}")
 
 
-def coverage(seeds):
+def coverage(seeds, names):
     """Count how often the online observer's final 90% intervals hold the truth."""
-    for name in SCENARIOS:
-        weights, ratios, bounded = [], [], []
+    for name in names:
+        weights, ratios, bounded, flagged = [], [], [], 0
         for seed in seeds:
             game, record, truth = play(name, seed)
             scenario = load(name)
@@ -96,21 +98,22 @@ def coverage(seeds):
             estimate, true = watcher.estimate(), truth[player]
             (low, high), free = estimate.desire.interval(0.9), estimate.desire.std > 0
             weights.append(((low <= true) & (true <= high))[free].mean())
+            flagged += OVERCONFIDENT in estimate.notes
             if game.numeraire:
                 _, low, high = np.transpose(list(estimate.relative().values()))
                 ratios.append(
                     ((low <= true[1:] / true[0]) & (true[1:] / true[0] <= high))[free[1:]]
                 )
                 bounded.append(np.isfinite(low[free[1:]]).mean())
-        line = f"{name:13} weights {mean(weights)}"
+        line = f"{name:13} flagged {flagged} of {len(seeds)}  weights {mean(weights)}"
         if ratios:
             line += f"  ratios {mean(np.mean(ratios, 1))}, of which bounded {np.mean(bounded):.2f}"
         print(line, flush=True)
 
 
-def speed(seeds):
+def speed(seeds, names):
     """Time whole matches, with every watched player, beside the single-agent observer."""
-    for name in SCENARIOS:
+    for name in names:
         rates = {}
         for observer in ("multi_maxent", "maxcausal"):
             for seed in seeds[:3]:
@@ -122,7 +125,7 @@ def speed(seeds):
         print(f"{name:13} steps a second: {', '.join(shown)}", flush=True)
 
 
-def limits(seeds):
+def limits(seeds, _):
     """Time refusals, and compare memory with that of a dense joint transition matrix."""
     for name in ("commons(players=9)", "public_goods(amounts=1)", "public_goods(players=12)"):
         began = time.process_time()
@@ -154,9 +157,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--scenarios", nargs="+", default=SCENARIOS, help="for coverage and speed")
     arguments = parser.parse_args()
     for name in arguments.parts or parts:
-        parts[name](range(arguments.seeds))
+        parts[name](range(arguments.seeds), arguments.scenarios)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -17,15 +18,26 @@ from . import social
 MAX_AMOUNTS = 1001
 MAX_PLAYERS = 40
 MAX_REMEMBERED = 3000  # rounds; each is a state, with every joint action to tabulate
+MAX_ENDINGS = 500  # of an exchange, that are kept apart as states
 ROUNDING = 1e-9
 
-Amounts = float | Sequence[float]
+Amounts = float | Sequence[float] | Floats
+
+
+def _listed(given: Amounts, name: str) -> list[object] | None:
+    """Return the items of a list, a range or an array, or None for anything else."""
+    if not isinstance(given, list | tuple | range) and not getattr(given, "ndim", 0):
+        return None
+    items = list(islice(given, MAX_AMOUNTS + 1))  # type: ignore[arg-type]
+    if len(items) > MAX_AMOUNTS:
+        raise ta.TooLarge(f"{name} lists over {MAX_AMOUNTS:,} choices; use a coarser grid")
+    return items
 
 
 def _grid(amounts: Amounts, most: float, name: str) -> Floats:
     """Return the listed amounts, or the multiples of a step, from 0 to `most`."""
-    if isinstance(amounts, list | tuple):
-        grid = np.unique([number(amount, f"each of {name}", 0, most) for amount in amounts])
+    if (listed := _listed(amounts, name)) is not None:
+        grid = np.unique([number(amount, f"each of {name}", 0, most) for amount in listed])
     else:
         step = number(amounts, f"{name} (a step, or a list)", ROUNDING)
         grid = np.arange(min(math.floor(most / step + ROUNDING), MAX_AMOUNTS) + 1) * step
@@ -58,7 +70,9 @@ class Laboratory(ta.Game):
 class Exchange(Laboratory):
     """One round: player_0 moves, player_1 replies, and both are paid.
 
-    A state is (first move, reply), in which a move not yet made is its player's "wait".
+    A state is (first move, reply), in which a move not yet made is its player's "wait". The
+    tables have a row for every joint action in every state, so past `MAX_ENDINGS` all rounds end
+    in the one state ("wait", 0).
     """
 
     discount = 1.0
@@ -70,6 +84,8 @@ class Exchange(Laboratory):
         self._wait = np.array([len(moves), len(replies)])
         self._allowed = np.pad(allowed, (0, 1))
         self._allowed[-1, -1] = True
+        self._merged = np.count_nonzero(allowed) > MAX_ENDINGS
+        self._over = np.array([len(moves), 0])
 
     @abstractmethod
     def earnings(self, moves: Ints, replies: Ints) -> Floats:
@@ -83,7 +99,9 @@ class Exchange(Laboratory):
         return self._wait[None], np.ones(1)
 
     def states(self) -> Ints:
-        return np.argwhere(self._allowed | (np.arange(self.sizes[1]) == self._wait[1]))
+        listed = self._allowed & (not self._merged)
+        listed[:, -1], listed[-1, 0] = True, self._merged
+        return np.argwhere(listed)
 
     def legal(self, states: Ints, player: int) -> Bools:
         if player == 1:
@@ -95,10 +113,13 @@ class Exchange(Laboratory):
         return np.asarray(states[:, 1] != self._wait[1])
 
     def successors(self, states: Ints, actions: Ints) -> tuple[Ints, Floats]:
-        return np.minimum(states, actions)[:, None], np.ones((len(states), 1))
+        after = np.minimum(states, actions)
+        if self._merged:
+            after[self.terminal(after)] = self._over
+        return after[:, None], np.ones((len(states), 1))
 
     def measure(self, states: Ints, actions: Ints, after: Ints, player: int) -> Floats:
-        moves, replies = (after % self._wait).T  # unfinished rounds are masked out below
+        moves, replies = (np.minimum(states, actions) % self._wait).T  # unfinished: masked below
         money = self.earnings(moves, replies)
         parts = [money[:, player], social.inequity(money, player)]
         features = np.column_stack([*parts, *self.feelings(moves, replies, player)])
@@ -106,6 +127,8 @@ class Exchange(Laboratory):
 
     def _table(self, state: State, roles: Sequence[str]) -> tuple[tuple[str, ...], ...]:
         over = state[1] != self._wait[1]
+        if over and self._merged:
+            return (("The round is over.",),)
         paid = _names(self.earnings(*np.array(state)[:, None])[0]) if over else ["", ""]
         moves = [names[move] for names, move in zip(self.actions, state, strict=True)]
         lines = zip(roles, ("" if move == "wait" else move for move in moves), paid, strict=True)
@@ -119,7 +142,7 @@ class Trust(Exchange):
 
     Args:
         amounts, returns: what may be sent and returned, as a step or a list. By default, returns
-            go in the smallest step between amounts.
+            go in the smallest step between amounts, and all that arrived may be returned too.
         trustee_endowment: by default, the same as the investor's.
         expectation: the share of what arrives that a hopeful investor expects back.
         belief: the trustee's recorded chance that the investor is hopeful.
@@ -147,8 +170,12 @@ class Trust(Exchange):
         self.amounts = _grid(amounts, self.endowment, "amounts")
         self._pots = self.multiplier * self.amounts
         step = float(np.diff(self.amounts).min())
-        self.returns = _grid(step if returns is None else returns, self._pots[-1], "returns")
-        allowed = self.returns <= self._pots[:, None] + ROUNDING
+        grid = _grid(step if returns is None else returns, self._pots[-1], "returns")
+        close = ROUNDING * self.endowment
+        between = abs(self._pots[:, None] - grid).min(1) > close
+        self.returns = np.union1d(grid, self._pots[between & (returns is None)])
+        kept = self._pots[:, None] - self.returns
+        allowed = (kept >= -close) & (np.isin(self.returns, grid) | (kept <= close))
         if not allowed[0, 0]:
             raise ValueError(f"returns must hold an amount of at most {self._pots[0]:g}, such as 0")
         super().__init__(_names(self.amounts), _names(self.returns), allowed)
@@ -228,7 +255,7 @@ class PublicGoods(Laboratory):
     ) -> None:
         count = whole(players, "players", 2, MAX_PLAYERS)
         self.endowment = number(endowment, "endowment", ROUNDING)
-        listed = multiplier if isinstance(multiplier, list | tuple) and multiplier else [multiplier]
+        listed = _listed(multiplier, "multiplier") or [multiplier]
         self.multipliers = np.array([number(m, "multiplier", 0) for m in listed])
         self.amounts = _grid(amounts, self.endowment, "amounts")
         self.actions = [_names(self.amounts)] * count

@@ -8,6 +8,7 @@ from tests import toys
 from tomarena.inference.refitting import Refitter
 from tomarena.inference.window import Window
 from tomarena.model.mixture import Mixture
+from tomarena.planning.zero_sum import maximin
 
 OBSERVERS = ("mwal", "lpal", "projection", "max_margin")
 
@@ -181,6 +182,7 @@ def test_the_zero_sum_form_predicts_the_evader_better_than_uniform():
     [
         ("mwal(windw=3)", "Did you mean 'window'"),
         ("mwal(rate='fast')", "unknown rate"),
+        ("refit('lpal(colour=1)')", "Known: signs, iterations, tol, warm$"),
         ("lpal(signs=[1, 1])", "signs must be"),
         ("projection(every=0)", "every must be"),
     ],
@@ -188,3 +190,34 @@ def test_the_zero_sum_form_predicts_the_evader_better_than_uniform():
 def test_bad_settings_are_refused_before_play(observer, message):
     with pytest.raises(ValueError, match=message):
         ta.watch("rps", observer)
+
+
+@pytest.mark.parametrize("observer", [*OBSERVERS, "refit"])
+def test_there_is_a_desire_before_the_first_move(observer):
+    assert ta.watch("rps", observer).estimate().desire.mean.tolist() == [0] * 8
+
+
+def test_given_a_game_the_zero_sum_form_takes_each_players_own_seat():
+    game = ta.make("matrix", payoffs=[[(3, -3), (-1, 1)], [(-2, 2), (1, -1)]])
+    episodes = [(None, np.random.default_rng(0).integers(2, size=(30, 2)))]
+    options = {"signs": {"payoff": 1}, "iterations": 10}
+    found = ta.fit("mwal", game, episodes, zero_sum=True, **options)
+    for seat, estimate in enumerate(found.values()):
+        for desire, policy in zip(estimate.policy.desires, estimate.policy.tables, strict=True):
+            assert policy == pytest.approx(maximin(game.tables, seat, desire).policy, abs=1e-3)
+    with pytest.raises(ValueError, match="seat 0, but player_1 is being fitted"):
+        ta.fit("mwal", game, episodes, zero_sum=(game.tables, 0), **options)
+    with pytest.raises(ValueError, match="that the MDP comes from"):
+        ta.fit("mwal", game.tables.mdp(1), [([0], [0])], zero_sum=(game.tables, 0))
+
+
+@pytest.mark.parametrize("method", ["mwal", "lpal"])
+def test_given_a_game_signs_may_be_named(method):
+    game, episodes = ta.make("rps"), [(None, [(0, 1), (2, 1), (1, 1)])]
+    named, listed = (
+        ta.fit(method, game, episodes, 0, signs=signs, iterations=10).desire.mean
+        for signs in ({"repeat": -1}, [0, -1, 0, 0, 0, 0, 0, 0])
+    )
+    assert named.tolist() == listed.tolist()
+    with pytest.raises(ValueError, match="give the game"):
+        ta.fit(method, game.tables.mdp(), [([0], [0])], signs={"repeat": -1})

@@ -6,6 +6,7 @@ from tests import toys
 from tests.multiplayer import DESIRES, Coupled, equilibrium_play, sample
 from tomarena.arena.scenario import load
 from tomarena.inference.multiagent.forms import FORMS
+from tomarena.inference.multiagent.online import OVERCONFIDENT
 from tomarena.inference.multiagent.tally import Tally
 from tomarena.model.tables import joint_product
 
@@ -80,7 +81,7 @@ def test_seated_it_learns_what_a_responder_will_accept():
     assert set(offers[-20:]) == {4}  # 3 leaves it indifferent
 
 
-@pytest.mark.parametrize("name", ["trust", "ultimatum", "public_goods", "commons"])
+@pytest.mark.parametrize("name", ["trust", "ultimatum", "public_goods", "commons", "matrix"])
 def test_each_scenario_runs_with_error_bars_that_shrink(name):
     short = load(name).model_copy(update={"episodes": 1 if name == "commons" else 3, "steps": 8})
     frames = ta.run(short).frames
@@ -93,3 +94,37 @@ def test_what_it_cannot_do_is_refused():
         ta.watch("public_goods(players=12)", "multi_maxent")
     with pytest.raises(ValueError, match="Did you mean 'two_step'"):
         ta.make_observer("multi_maxent(form='twostep')")
+
+
+@pytest.mark.parametrize(
+    ("method", "observer"),
+    [("multi_maxent",) * 2, ("maxcausal",) * 2, ("maxcausal", "refit('maxcausal', every=1)")],
+)
+def test_watching_and_fitting_share_the_games_prior(method, observer):
+    game = ta.make("ultimatum(endowment=1, amounts=0.1)")
+    episodes = equilibrium_play(game, [[3, 0, 0], [8, 5, 0]], 80, 0)
+    online = watched(game, observer, episodes, 1).estimate().desire
+    batch = ta.fit(method, game, episodes, 1).desire
+    assert (abs(online.mean - batch.mean) < 0.1 * batch.std).all()
+    assert online.std == pytest.approx(batch.std, rel=0.1)
+
+
+def test_a_hunter_whom_it_misreads_is_flagged_and_costs_little_more_than_uniform():
+    uniform, ours = ta.score(record := ta.run("stag_hunt", ["uniform", "multi_maxent"], seed=1))[1:]
+    assert ours["scores"]["log_loss"] < uniform["scores"]["log_loss"] + 0.02
+    assert OVERCONFIDENT in record.frames[-1].reports[-1].estimate["notes"]
+
+
+def test_a_player_who_fits_the_model_is_not_flagged():
+    episodes = equilibrium_play(Coupled(), DESIRES, 200, 1)
+    assert OVERCONFIDENT not in watched(Coupled, "multi_maxent", episodes).estimate().notes
+
+
+def test_it_watches_a_trust_game_for_100_in_steps_of_1():
+    watcher = ta.watch("trust(endowment=100)", "multi_maxent", actor=1)
+    for sent in range(20, 100, 10):
+        watcher.reset()
+        watcher.step((str(sent), "wait"))
+        expected = watcher.predict() @ np.arange(302)
+        watcher.step(("wait", str(2 * sent)))
+    assert expected == pytest.approx(180, abs=20)

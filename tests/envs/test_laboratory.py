@@ -31,6 +31,8 @@ def test_a_trust_round_pays_and_is_felt():
     [
         ({}, "0", ["0"]),
         ({"multiplier": 2}, "1", ["0", "1", "2"]),
+        ({"multiplier": 2.5}, "1", ["0", "1", "2", "2.5"]),
+        ({"multiplier": 2.5}, "2", ["0", "1", "2", "3", "4", "5"]),
         ({"multiplier": 1.5, "amounts": [0, 3, 10], "returns": 2}, "3", ["0", "2", "4"]),
         ({"endowment": 1, "amounts": 0.1}, "0.1", ["0", "0.1", "0.2", "0.3"]),
     ],
@@ -96,3 +98,26 @@ def test_four_players_with_21_amounts_play_and_are_refused_tables_with_a_remedy(
 def test_bad_parameters_are_named(game, message):
     with pytest.raises(ValueError, match=message):
         ta.make(game)
+
+
+@pytest.mark.parametrize("given", [np.arange(0, 11, 2), range(0, 11, 2), np.linspace(0, 10, 6)])
+def test_arrays_and_ranges_serve_as_lists(given):
+    for name in ("trust", "ultimatum", "public_goods"):
+        assert ta.make(name, amounts=given).amounts.tolist() == [0, 2, 4, 6, 8, 10]
+    assert ta.make("trust", returns=given).returns.tolist() == list(given)
+    assert ta.make("public_goods", multiplier=given).multipliers.tolist() == list(given)
+    with pytest.raises(ta.TooLarge, match="coarser"):
+        ta.make("trust", amounts=range(10**12))
+
+
+def test_a_fine_grid_ends_in_one_state_and_pays_the_same(monkeypatch):
+    apart = ta.make("trust").tables
+    monkeypatch.setattr("tomarena.envs.laboratory.MAX_ENDINGS", 10)
+    game = ta.make("trust")
+    merged = game.tables
+    assert merged.n_states == 13 and merged.terminal.sum() == 1
+    for ours, theirs in zip(merged.features, apart.features, strict=True):
+        assert np.array_equal(ours[~merged.terminal], theirs[~apart.terminal])
+    outcome = play(game, ("8", "wait"), ("wait", "6"))
+    assert outcome.terminal and outcome.payoffs == (8, 28)
+    assert "over" in game.scene(outcome.state).table[0][0]

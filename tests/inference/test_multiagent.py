@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from scipy.special import rel_entr
 
 import tomarena as ta
+from benchmarks.multi_maxent import accounts
 from tests import toys
 from tests.multiplayer import DESIRES, Coupled, OneShot, equilibrium_play, rounds, sample, symmetric
+from tomarena.arena.episodes import read_episodes
 from tomarena.inference.multiagent import ice
 from tomarena.inference.multiagent.choices import score
 from tomarena.inference.multiagent.full import likelihood
@@ -251,3 +254,55 @@ def test_a_bad_option_is_named(options, message):
 def test_hidden_state_is_refused():
     with pytest.raises(ValueError, match="see the whole state"):
         ta.fit("multi_maxent", toys.Cards, [])
+
+
+@pytest.mark.parametrize("method", [*METHODS[:3], "maxcausal"])
+@pytest.mark.parametrize("options", [{}, {"prior": None}, {"prior": {"player_0": 1e-9}}])
+def test_a_fit_does_not_depend_on_the_unit_of_money(method, options):
+    episodes = [
+        (None, [(offer, "wait"), ("wait", reply)])
+        for offer, reply in [(0, 1), (1, 0), (2, 0), (3, 1), (4, 0), (5, 1), (7, 0), (8, 1), (9, 1)]
+    ]
+    found = []
+    for unit in (1, 0.1, 1e-3):
+        game = ta.make("ultimatum", endowment=10 * unit, amounts=unit)
+        found.append(ta.fit(method, game, episodes, "player_1", **options).desire.mean * unit)
+    assert np.array(found[1:]) == pytest.approx(np.array(found[:1] * 2), abs=0.01)
+
+
+@pytest.mark.parametrize("options", [{"discount": 0}, {}])
+def test_ice_does_not_depend_on_the_unit_of_payoff(options):
+    moves = np.array([(0, 0), (0, 1), (1, 0)])[np.random.default_rng(0).integers(3, size=300)]
+    games = [ta.make("matrix", payoffs=np.array([[6, 2], [7, 0]]) * k) for k in (1, 0.01, 1000)]
+    first, *rest = (ta.fit("maxent_ice", g, [(None, moves)], 0, **options).joint for g in games)
+    assert all(other == pytest.approx(first, abs=0.005) for other in rest)
+    assert first[:3, 1, 1].mean() < 0.2  # the crash that was never seen is rarer than by chance
+
+
+def test_in_commons_it_predicts_held_out_play_better_than_single_agent_irl():
+    game = ta.make("commons(capacity=1)")
+    truth = np.array([[4, 1, 0, -0.5, 1], [0, 4, 2, -1, -1], [3, 0, 3, 0, 0]])
+    (states, actions), (later, _) = (
+        read_episodes(game, equilibrium_play(game, truth, 1500, seed))[0] for seed in (1, 2)
+    )
+    # Averaging over the true policy in the held-out states takes the luck out of the log loss.
+    true = np.array(equilibrium(game.tables, truth).policies)[:, later]
+    ours, ignoring, counting = (
+        rel_entr(true, [policy[later] for _, policy in players]).sum(2).mean()
+        for _, players in accounts(game, states[:-1], actions)
+    )
+    assert ours < ignoring / 2 and ours < counting
+
+
+def test_a_fit_that_would_outgrow_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("tomarena.inference.multiagent.future.MAX_BYTES", 1e6)
+    ta.fit("multi_maxent", "trust", [])  # it touches only the joint actions that are legal
+    for method, game in (("pseudolikelihood", "trust"), ("multi_maxent", "commons")):
+        with pytest.raises(ta.TooLarge, match="besides the game's tables"):
+            ta.fit(method, game, [])
+
+
+def test_an_unknown_option_is_answered_with_only_the_real_ones():
+    for method, known in (("multi_maxent", "prior, discount, passes"), ("maxcausal", "prior")):
+        with pytest.raises(ValueError, match=f"Known: {known}$"):
+            ta.fit(method, "rps", [], colour=1)

@@ -6,6 +6,7 @@ from typing import Any, overload
 
 from ..inference.evidence import Evidence
 from ..inference.multiagent.tally import Tally
+from ..inference.options import for_seat
 from ..inference.reduction import Habits
 from ..model.estimate import Estimate
 from ..model.game import Game
@@ -44,8 +45,8 @@ def fit(
             game, each action is a joint one, in seat order or by player, as numbers or names; the
             states may be None where chance plays no part.
         actor: the player to report on.
-        options: the method's own. The default `prior` is a weak Gaussian, and `prior=None` gives
-            maximum likelihood.
+        options: the method's own. The default `prior` is the game's, or for an MDP a weak
+            Gaussian, and `prior=None` gives maximum likelihood.
 
     Returns:
         An estimate or, for a game of several players and no `actor`, one for each by name.
@@ -53,8 +54,10 @@ def fit(
     function, spec = registry.load("method", method), registry.parse(method)
     whole_game = next(iter(inspect.signature(function).parameters), None) == "game"
 
-    def run(*arguments: Any) -> Any:
+    def run(*arguments: Any, player: int | None = None) -> Any:
         keywords = spec.keywords | options
+        if player is not None:
+            keywords = for_seat(function, keywords, made, player)
         return registry.call(function, spec.name, *arguments, *spec.positional, **keywords)
 
     if isinstance(game, MDP) and not (whole_game or isinstance(episodes, Record) or actor):
@@ -72,7 +75,8 @@ def fit(
     if whole_game:
         estimates: dict[str, Estimate] = run(made, Tally.of(tables, checked))
     else:
-        estimates = {name: run(*_seat(made, made.seat(name), checked)) for name in players}
+        seats = {name: made.seat(name) for name in players}
+        estimates = {name: run(*_seat(made, p, checked), player=p) for name, p in seats.items()}
     return estimates if len(players) > 1 else estimates[players[0]]
 
 

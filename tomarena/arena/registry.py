@@ -118,17 +118,22 @@ def _search(folder: Path) -> None:
 
 def call(target: Callable[..., Any], label: str, /, *positional: Any, **keywords: Any) -> Any:
     """Call a plug-in, naming any argument that it does not take."""
+    check_call(target, label, *positional, **keywords)
+    with blaming(label):
+        return target(*positional, **keywords)
+
+
+def check_call(target: Any, label: str, /, *positional: Any, **keywords: Any) -> None:
     signature = inspect.signature(target)
     if not any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values()):
         for key in keywords:
             if key not in signature.parameters:
-                raise unknown(f"parameter of {label}:", key, signature.parameters)
+                unfilled = list(signature.parameters)[len(positional) :]
+                raise unknown(f"parameter of {label}:", key, unfilled)
     try:
         signature.bind(*positional, **keywords)
     except TypeError as error:
         raise ValueError(f"{label}: {error}") from None
-    with blaming(label):
-        return target(*positional, **keywords)
 
 
 def build(kind: str, base: Any, given: Any, /, **keywords: Any) -> Any:

@@ -6,13 +6,14 @@ the "game value": the policy's margin over the demonstrator under the worst rewa
 Shared arguments:
     iterations: the most best policies to plan.
     warm: an earlier estimate by the same method, to carry on from.
-    signs: of the true weights, each 1, -1 or 0 for unknown; one for all, or (d,). The apprentice
-        can only match the demonstrator on a feature of unknown sign.
+    signs: of the true weights, each 1, -1 or 0 for unknown; one for all, (d,), or given a game
+        by feature name. The apprentice can only match the demonstrator on a feature of
+        unknown sign.
     tol: stop this near the best possible game value.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
@@ -23,7 +24,7 @@ from ..discounting import usable_discount
 from ..evidence import Evidence
 from . import solvers
 from .demonstration import demonstrated
-from .problem import Problem, Seat
+from .problem import Problem, Seat, check_seat
 
 MAX_ITERATIONS = 10_000_000
 CAVEAT = "These weights reproduce or improve on the play; they need not be the actor's own."
@@ -35,7 +36,7 @@ def mwal(
     signs: ArrayLike = 0,
     iterations: int = 500,
     rate: str = "adaptive",
-    zero_sum: Seat | None = None,
+    zero_sum: Seat | Literal[False] | None = None,
     warm: Estimate | None = None,
 ) -> Estimate:
     """Multiplicative weights for apprenticeship learning (Syed & Schapire 2007).
@@ -43,8 +44,12 @@ def mwal(
     Args:
         rate: "adaptive", "anytime" or the paper's "fixed"; see `Hedge`.
         zero_sum: a game's (tables, player), to mix maximin policies instead of best replies.
+            Given a game, `ta.fit` takes True and supplies each player's.
     """
-    problem = _problem(mdp, evidence, signs, zero_sum)
+    seat = None if zero_sum is False else zero_sum
+    problem = _problem(mdp, evidence, signs, seat)
+    if seat and warm is None:
+        check_seat(seat, mdp)
     return _solve(solvers.mwal, problem, iterations, warm, rate)
 
 

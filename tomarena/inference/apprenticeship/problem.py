@@ -1,5 +1,6 @@
 """The game behind apprenticeship learning: one side picks a policy, and the other a reward."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,14 @@ from ...model.arrays import Floats, finite
 from ...model.mdp import MDP
 from ...model.tables import Tables
 from ...planning.evaluation import evaluate
+from ...planning.joint import by_own_action
 from ...planning.plan import plan
 from ...planning.zero_sum import maximin
 from ..discounting import usable_discount
 from .demonstration import feature_sums
 
 NEGLIGIBLE = 1e-9
+WRONG_SEAT = "zero_sum must be the (tables, player) that the MDP comes from, or True given a game"
 
 Seat = tuple[Tables, int]
 
@@ -63,7 +66,7 @@ class Problem:
             raise ValueError(f"target must have shape ({d},), not {self.target.shape}")
         signs = checked_signs(signs, d)
         if zero_sum is not None and not _describes(zero_sum, mdp):
-            raise ValueError("zero_sum must be the (tables, player) that the MDP comes from")
+            raise ValueError(WRONG_SEAT)
 
         ranges = _ranges(mdp, zero_sum)
         movable = ranges > 0
@@ -111,12 +114,24 @@ class Problem:
 
 
 def checked_signs(signs: ArrayLike, n_features: int) -> Floats:
+    if isinstance(signs, Mapping):
+        raise ValueError("an MDP's features have no names; give the game, or list the signs")
     array = finite(signs, "signs")
     if array.shape not in ((), (n_features,)) or not np.isin(array, (-1, 0, 1)).all():
         raise ValueError(
             f"signs must be 1, -1 or 0 (unknown), once or for each of {n_features} features"
         )
     return array
+
+
+def check_seat(seat: Seat, mdp: MDP) -> None:
+    """Refuse an MDP whose features are no average of the seat's over the others' moves."""
+    tables, player = seat
+    own = by_own_action(tables, tables.features[player], player)
+    low, high, rounding = own.min(1), own.max(1), NEGLIGIBLE * mdp.feature_size
+    outside = (mdp.move_features < low - rounding) | (mdp.move_features > high + rounding)
+    if (mdp.legal != tables.legal[player]).any() or outside[mdp.legal].any():
+        raise ValueError(WRONG_SEAT)
 
 
 def _describes(seat: object, mdp: MDP) -> bool:

@@ -51,9 +51,10 @@ def maxent_ice(
     visits = counts.sum(1) / rounds if rounds else game.tables.start
     if target is not None:
         game, totals, visits = target, list(target.tables.features), target.tables.start
-    if slack is None:  # about the sampling error of a regret
-        slack = float(abs(seen).mean() if rounds else 1e9) / np.sqrt(max(rounds, 1))
-    joint, desire, entropy = ice.most_random(game.tables, totals, visits, seen, slack)
+    # About the sampling error of a regret, which is in each feature's own unit.
+    noise = abs(seen).mean(0) / np.sqrt(rounds) if rounds else np.inf
+    allowed = np.broadcast_to(noise if slack is None else slack, seen.shape[1])
+    joint, desire, entropy = ice.most_random(game.tables, totals, visits, seen, allowed)
     estimate = Correlated(game, joint, desire=desire, diagnostics={"entropy": entropy})
     return Reading(lambda _: estimate, lambda p: by_own_action(game.tables, joint, p).sum(1))
 

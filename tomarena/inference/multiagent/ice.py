@@ -17,6 +17,7 @@ from .regret import regret_matrix
 # The dual's maxima are smoothed less and less, so that a quasi-Newton method applies.
 SMOOTHING = 10.0 ** -np.arange(1, 7)
 ITERATIONS = 150
+LOOSE = 1e9  # a slack, in typical regrets, that allows any play
 
 
 def regrets(tables: Tables, totals: Sequence[Floats], counts: Floats) -> Floats:
@@ -26,32 +27,38 @@ def regrets(tables: Tables, totals: Sequence[Floats], counts: Floats) -> Floats:
 
 
 def most_random(
-    tables: Tables, totals: Sequence[Floats], visits: Floats, seen: Floats, slack: float
+    tables: Tables, totals: Sequence[Floats], visits: Floats, seen: Floats, slack: Floats
 ) -> tuple[Floats, Floats, float]:
     """Return the joint policy (S, J), the rough desire (d,), and the dual's optimum.
 
     Args:
         visits: (S,), the share of each state.
         seen: the `regrets` to stay within, which may come from another game.
-        slack: by how much each may be passed, in any feature; it is the dual's L1 penalty.
+        slack: (d,), by how much each may be passed in each feature: the dual's L1 penalty.
     """
     matrix, legal = regret_matrix(tables, totals), joint_product(tables.legal)
     d, states = seen.shape[1], np.flatnonzero(visits)
     local = matrix[(states[:, None] * tables.n_joint + np.arange(tables.n_joint)).ravel()]
-    hull = np.unique(seen, axis=0)
     # Each weight is scaled by the size of its regrets, which differ greatly between switches.
     shares = (visits[states, None] * legal[states] / legal[states].sum(1, keepdims=True)).ravel()
     sizes = np.sqrt(shares @ local.power(2))
-    scale = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 1e-9 * sizes.max())
+    magnitudes = np.max([abs(total[states]).max((0, 1)) for total in totals], 0)
+    real = (sizes.reshape(-1, d) > 1e-9 * magnitudes).ravel()  # the rest are rounding
+    scale = np.divide(1, sizes, out=np.zeros_like(sizes), where=real)
+    # The penalty is taken in each feature's largest regret, so that no unit matters.
+    units = np.tile(sizes.reshape(-1, d).max(0), len(sizes) // d)
+    units[units == 0] = 1
+    penalties = np.minimum(np.tile(slack, len(sizes) // d) / units, LOOSE)
+    hull = np.unique(seen, axis=0)
 
     def dual(scaled: Floats, smoothing: float) -> tuple[float, Floats]:
         w = scaled * scale
         worst, peaks = logit(w.reshape(-1, d) @ hull.T / smoothing, np.ones(len(hull), bool))
         policy, normalisers = logit(-(local @ w).reshape(-1, tables.n_joint), legal[states])
-        size = np.hypot(w, smoothing)
-        value = smoothing * peaks.sum() + visits[states] @ normalisers + slack * size.sum()
+        size = np.hypot(w * units, smoothing)
+        value = smoothing * peaks.sum() + visits[states] @ normalisers + penalties @ size
         slope = (worst @ hull).ravel() - (visits[states, None] * policy).ravel() @ local
-        return value, (slope + slack * w / size) * scale
+        return value, (slope + penalties * units**2 * w / size) * scale
 
     scaled, value = np.zeros(matrix.shape[1]), 0.0
     for smoothing in SMOOTHING:

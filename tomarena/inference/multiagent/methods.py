@@ -3,25 +3,21 @@
 They share these options:
 
     prior: over the desire: a spread around 0, a `Gaussian`, a `Prior` with normal weights, or any
-        of those by player. None gives maximum likelihood.
+        of those by player. By default it is the game's; None gives maximum likelihood.
     discount: by default the game's; 0 reads the players as myopic.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from ...model.checks import number, whole
-from ...model.estimate import Estimate, Gaussian
+from ...model.estimate import Estimate
 from ...model.game import Game
-from ...model.prior import DESIRE_SPREAD, Prior
+from ..options import USUAL, gaussians
 from . import forms
 from .regret import check_size
 from .tally import Tally
 from .two_step import PASSES, TwoStep
 
-FLAT = 1e3  # a spread that only keeps unidentified weights finite
 UNSETTLED = "The estimated policies had not settled; treat this as a rough estimate."
 
 Estimates = dict[str, Estimate]
@@ -30,7 +26,7 @@ Estimates = dict[str, Estimate]
 def two_step(
     game: Game,
     tally: Tally,
-    prior: Any = DESIRE_SPREAD,
+    prior: Any = USUAL,
     discount: float | None = None,
     passes: int = PASSES,
 ) -> Estimates:
@@ -44,14 +40,14 @@ def two_step(
 
 
 def full_likelihood(
-    game: Game, tally: Tally, prior: Any = DESIRE_SPREAD, discount: float | None = None
+    game: Game, tally: Tally, prior: Any = USUAL, discount: float | None = None
 ) -> Estimates:
     """Multi-agent maximum causal entropy, by the full likelihood of the logit equilibrium."""
     return _each(game, forms.full_likelihood(game, _first(game, tally, prior, discount)))
 
 
 def pseudolikelihood(
-    game: Game, tally: Tally, prior: Any = DESIRE_SPREAD, discount: float | None = None
+    game: Game, tally: Tally, prior: Any = USUAL, discount: float | None = None
 ) -> Estimates:
     """The pseudolikelihood of MA-AIRL, for players who answer each other within a round."""
     return _each(game, forms.pseudolikelihood(game, _first(game, tally, prior, discount)))
@@ -75,13 +71,13 @@ def maxent_ice(
     check_size(game.tables)
     check_size((target or game).tables)
     slack = None if slack is None else number(slack, "slack", 0)
-    reading = forms.maxent_ice(game, _first(game, tally, DESIRE_SPREAD, discount), slack, target)
+    reading = forms.maxent_ice(game, _first(game, tally, USUAL, discount), slack, target)
     return _each(target or game, reading)
 
 
 def inverse_game(game: Game, tally: Tally, discount: float | None = None) -> Estimates:
     """The inverse-game linear program: every desire that makes the play seen an equilibrium."""
-    return _each(game, forms.inverse_game(game, _first(game, tally, DESIRE_SPREAD, discount)))
+    return _each(game, forms.inverse_game(game, _first(game, tally, USUAL, discount)))
 
 
 def _first(game: Game, tally: Tally, prior: Any, discount: float | None) -> TwoStep:
@@ -92,26 +88,3 @@ def _first(game: Game, tally: Tally, prior: Any, discount: float | None) -> TwoS
 
 def _each(game: Game, reading: forms.Reading) -> Estimates:
     return {name: reading.estimate(player) for player, name in enumerate(game.players)}
-
-
-def gaussians(game: Game, prior: Any) -> list[Gaussian]:
-    """Return each player's prior over its desire, from any form of the `prior` option."""
-    by_seat = dict.fromkeys(range(len(game.players)), prior)
-    if isinstance(prior, Mapping):
-        by_seat = dict.fromkeys(by_seat, DESIRE_SPREAD)
-        by_seat |= {game.seat(player): given for player, given in prior.items()}
-    return [_gaussian(game, player, given) for player, given in by_seat.items()]
-
-
-def _gaussian(game: Game, player: int, given: Any) -> Gaussian:
-    d = len(game.features)
-    if isinstance(given, Prior):
-        given = given.on(game, player).gaussian_desire(game)
-        if given is None:
-            raise ValueError("the prior's minds may differ only in a desire with normal weights")
-    if not isinstance(given, Gaussian):
-        spread = FLAT if given is None else number(given, "prior (as a spread)", 1e-9)
-        return Gaussian(np.zeros(d), spread**2 * np.eye(d))
-    if len(given.mean) != d:
-        raise ValueError(f"the prior has {len(given.mean)} weights for {d} features")
-    return given

@@ -15,8 +15,6 @@ from scipy.special import entr, gammaln
 
 from ...model.arrays import Floats, softmax
 from ...model.estimate import Gaussian
-from ...model.tables import joint_product
-from ...planning.joint import average, chances_of_rest, of_own_action
 from .choices import Choices, Fit, centred
 from .future import Future
 from .tally import Tally
@@ -37,29 +35,34 @@ class Stage:
 
     def __init__(self, future: Future, policies: Sequence[Floats]) -> None:
         self._future, self.policies = future, policies
-        self._joint = joint_product(policies)
-        self.totals = future.totals(self._joint, np.array([entr(p).sum(1) for p in policies]))
-        own = [average(policies, total, player) for player, total in enumerate(self.totals)]
-        self.choices = [
-            Choices(np.ascontiguousarray(total[..., :-1]), total[..., -1], legal)
-            for total, legal in zip(own, future.tables.legal, strict=True)
-        ]
+        self._chances = future.chances(policies)
+        self._later = future.values(self._chances, np.array([entr(p).sum(1) for p in policies]))
+        self.choices = []
+        for player, legal in enumerate(future.tables.legal):
+            average = future.summing(player, future.chances(policies, player))
+            later = average @ (future.transitions @ self._later[player])
+            slopes = (average @ future.features[player] + later[:, :-1]).reshape(*legal.shape, -1)
+            self.choices.append(Choices(slopes, later[:, -1].reshape(legal.shape), legal))
 
     def sensitivity(self, player: int, weights: Floats, counts: Floats) -> dict[int, Floats]:
         """Return how a player's score falls with each other player's policy, (S, A, d).
 
         Its own policy is at an optimum, so errors in that are of second order.
         """
-        policies, choices = self.policies, self.choices[player]
-        policy = choices.policy(weights)
+        future, policies, choices = self._future, self.policies, self.choices[player]
+        policy, moves, d = choices.policy(weights), future.moves[player], len(weights)
         pull = (counts.sum(1, keepdims=True) * policy)[..., None] * centred(choices.slopes, policy)
-        sources = of_own_action(self._future.tables, pull, player)
-        sources *= chances_of_rest(policies, player)[..., None]
-        pull += policies[player][..., None] * self._future.visits(self._joint, sources)[:, None]
-        worth = self.totals[player] @ np.append(weights, 1)
+        sources = pull.reshape(-1, d).take(moves, 0)
+        sources *= future.chances(policies, player)[:, None]
+        pull += policies[player][..., None] * future.visits(self._chances, sources)[:, None]
+        pull.reshape(-1, d).take(moves, 0, sources, "clip")
+        worth = future.transitions @ (self._later[player] @ np.append(weights, 1))
+        worth += future.features[player] @ weights
         return {
-            other: average(policies, worth, other, player) @ pull
-            for other in range(len(policies))
+            other: (
+                future.summing(other, worth * future.chances(policies, other, player)) @ sources
+            ).reshape(*theirs.shape, d)
+            for other, theirs in enumerate(policies)
             if other != player
         }
 
@@ -136,6 +139,8 @@ class TwoStep:
         """Return a root of the variance that doubt about the others gives to a player's score."""
         weights, d = self.fits[player].mean, len(self.fits[player].mean)
         variance = np.zeros((d, d))
+        if not self.tally.own(player).any():
+            return variance
         for other, slopes in self.stage.sensitivity(
             player, weights, self.tally.own(player)
         ).items():
