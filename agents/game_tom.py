@@ -9,25 +9,29 @@ import tomarena as ta
 from tomarena.inference.levels import learners, planners
 from tomarena.inference.levels.candidates import candidates, level_choices
 from tomarena.inference.levels.learners import LearnerPosterior
-from tomarena.inference.levels.planners import OneAbove, PlannerPosterior
+from tomarena.inference.levels.planners import BestLevel, OneAbove, PlannerPosterior
 from tomarena.model.arrays import Floats, softmax
 from tomarena.model.checks import number, unknown, whole
 from tomarena.model.mind import MAX_LEVEL
+from tomarena.planning.board import BoardGame
 from tomarena.planning.levels import MAX_ENTRIES, Ladder, excess
 from tomarena.planning.repeated import is_repeated
-from tomarena.planning.response import greedy, own_values
+from tomarena.planning.response import greedy, joint_values, own_values
 
 MODELS = ("auto", "planners", "learners")
+REPLIES = ("best", "above")
 PLANNER_LEVELS = range(5)
 LEARNER_LEVELS = range(4)
 MAX_LISTED = 256  # minds at each level; a larger prior is sampled
 MAX_DRAWS = 32
 MAX_ROUND = 5_000_000  # the work of weighing one state's joint actions for every player
 DRAWN_ENTRIES = 4_000_000  # in the policies of drawn minds, which keeps the start to seconds
+# Differences in what follows its moves, below this share of the payoff's range, are taken as noise.
+SLIGHT = 0.05
 
 
 class GameToM(ta.Observer):
-    """Infers how deeply a player reasons, with its desire; in a seat, it plays one level above.
+    """Infers how deeply a player reasons, with its desire; in a seat, it answers that.
 
     After Yoshida, Dolan and Friston (2008). The candidates are the minds of the published prior,
     as `level_k` planners or, in a repeated game, as `learner`s.
@@ -38,6 +42,8 @@ class GameToM(ta.Observer):
         forgetting: what each move multiplies the evidence of earlier ones by; by default 0.95 for
             planners and 0.99 for learners.
         model: "planners" or "learners", to overrule what the game's tables suggest.
+        reply: with one partner on a board, "best" plays the level expected to earn most, and
+            "above" the paper's rule: one above the likeliest. Other planners get the paper's.
     """
 
     needs = ("tables", "state", "actions")
@@ -47,6 +53,7 @@ class GameToM(ta.Observer):
         levels: int | Sequence[int] | None = None,
         forgetting: float | None = None,
         model: str = "auto",
+        reply: str = "best",
     ) -> None:
         if levels is not None and not isinstance(levels, list | tuple | range):
             levels = range(whole(levels, "levels", 0, MAX_LEVEL) + 1)
@@ -56,7 +63,9 @@ class GameToM(ta.Observer):
         self.forgetting = None if forgetting is None else number(forgetting, "forgetting", 0, 1)
         if model not in MODELS:
             raise unknown("model", model, MODELS)
-        self.model = model
+        if reply not in REPLIES:
+            raise unknown("reply", reply, REPLIES)
+        self.model, self.reply = model, reply
 
     def lacks(self, briefing: ta.Briefing) -> str | None:
         if lack := briefing.lacks(self.needs):
@@ -82,7 +91,7 @@ class GameToM(ta.Observer):
             if other != seat:
                 priors.setdefault(other, ta.Prior())
         self.own = None if seat is None else ta.Minds(game, seat, [briefing.mind or ta.Mind()])
-        self.above: OneAbove | None = None
+        self.planner: OneAbove | BestLevel | None = None
         self.posteriors: dict[int, PlannerPosterior | LearnerPosterior]
         if self.model != "planners" and is_repeated(game):
             self.posteriors = {p: self._learners(p, prior) for p, prior in priors.items()}
@@ -91,7 +100,11 @@ class GameToM(ta.Observer):
             read = {p: self._planners(ladder, p, prior) for p, prior in priors.items()}
             self.posteriors = dict(read)
             if self.own:
-                self.above = OneAbove(ladder, self.own, [read[p] for p in read if p != seat])
+                others = [read[p] for p in read if p != seat]
+                if self.reply == "best" and isinstance(game, BoardGame) and len(others) == 1:
+                    self.planner = BestLevel(ladder, self.own, others[0])
+                else:
+                    self.planner = OneAbove(ladder, self.own, others)
         self.watched = self.posteriors[briefing.player]
 
     def _planners(self, ladder: Ladder, player: int, prior: ta.Prior) -> PlannerPosterior:
@@ -124,32 +137,41 @@ class GameToM(ta.Observer):
         for posterior in self.posteriors.values():
             posterior.observe(step)
 
+    def policy(self) -> Floats:
+        return self.watched.policy()
+
     def hypotheses(self) -> tuple[Floats, Floats]:
         return self.watched.hypotheses()
 
     def estimate(self) -> ta.Estimate:
         estimate = self.watched.estimate()
-        if self.above:
-            estimate.diagnostics["own level"] = self.above.level
+        if self.planner:
+            estimate.diagnostics["own level"] = self.planner.level
         return estimate
 
     def act(self, view: ta.View) -> int:
-        probs = self.above.probs(view.index) if self.above else self._reply(view.index)
+        probs = self.planner.probs(view.index) if self.planner else self._reply(view.index)
         return int(self.briefing.rng.choice(len(probs), p=probs))
 
     def _reply(self, state: int) -> Floats:
-        """Answer the predictions: with a best move, unless its own mind has a rationality."""
+        """Plan against the forecasts, and make a best move unless its mind has a rationality."""
         own, tables = self.own, self.briefing.game.tables
         assert own is not None
-        expected = [
-            np.ones((1, n)) if seat == own.player else self.posteriors[seat].predict(state)[None]
-            for seat, n in enumerate(tables.n_actions)
+        seat, discount = own.player, float(own.discount[0])
+        policies = [
+            tables.uniform(seat) if player == seat else self.posteriors[player].policy()
+            for player in range(len(tables.legal))
         ]
-        paid = tables.features[own.player][state] @ own.desire[0]
-        gains, legal = (
-            own_values(paid[None], expected, own.player)[0],
-            tables.legal[own.player][state],
-        )
+        reward, legal = tables.features[seat] @ own.desire[0], tables.legal[seat][state]
+        immediate, slight = own_values(reward, policies, seat), SLIGHT * np.ptp(reward)
+        gains = immediate[state]
+        # No plan can gain more than the states' best rounds differ by, on every later round.
+        best = immediate[~tables.terminal][:, legal].max(1)
+        if discount * np.ptp(best) > (1 - discount) * slight:
+            worth = joint_values(tables, seat, policies, reward, discount)
+            planned = own_values(worth, policies, seat)[state]
+            if np.ptp((planned - gains)[legal]) > slight:
+                gains = planned
         if own[0].rationality is None:
             return greedy(gains, legal)
         return softmax(np.where(legal, own.rationality * gains, -np.inf))

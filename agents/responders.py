@@ -8,7 +8,14 @@ import tomarena as ta
 from tomarena.model import rules
 from tomarena.model.arrays import Floats, probabilities, restrict
 from tomarena.model.checks import number
-from tomarena.planning.response import greedy, joint_values, own_values, regularised, rollout_values
+from tomarena.planning.response import (
+    credited_desire,
+    greedy,
+    joint_values,
+    own_values,
+    regularised,
+    rollout_values,
+)
 
 from .outlook import Outlook, rough_rationality
 
@@ -115,8 +122,10 @@ class Help(BestResponse):
 
     def desires(self, reading: ta.Reading) -> Floats:
         estimate, game = reading.estimate(), self.game
-        if estimate.desire:
+        if estimate.desire and estimate.goal:
             return self._caring(estimate.desire.mean)
+        if estimate.desire:
+            return self._caring(credited_desire(estimate, game.weights(game.payoff)))
         if estimate.goal:
             wants = [game.goal_desire(goal, self.actor) for goal in range(len(game.goals))]
             return self._caring(estimate.goal.probs @ np.array(wants))

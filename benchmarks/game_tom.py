@@ -1,4 +1,7 @@
-"""Measures game_tom: python -m benchmarks.game_tom [tables] [adaptive] [tomsup] [naming] [speed]"""
+"""Measures game_tom.
+
+python -m benchmarks.game_tom [tables] [adaptive] [tomsup] [naming] [intervals] [speed]
+"""
 
 import sys
 import time
@@ -34,40 +37,34 @@ def tables():
         print(f"maze: level named among {levels}", hunting.maze_recovery(maze, policies, levels))
 
 
-def adaptive(matches=100):
+def adaptive():
     """Each column is a level of partner; every hunter plays 512 rounds with each."""
     for rounds in (512, 128, 32):
-        game = {"name": "line_hunt", "rounds": rounds}
-        fixed, earned = hunting.fixed_earnings(rounds), np.zeros((matches, 4))
-        for level, seed in np.ndindex(4, matches):
-            seats = {"observer": "game_tom"}, {"level": level + 1}
-            match = ta.Match(
-                scenario(game, *seats, episodes=512 // rounds), [], 1000 * level + seed
-            )
-            earned[seed, level] = sum(frame.payoffs[0] for frame in match if frame.payoffs)
-        print(f"episodes of {rounds} rounds; fixed levels 1 to 5, then game_tom")
-        print(np.vstack([fixed, earned.mean(0)]).round(1))
-        print("  of the best fixed level:", with_error(earned.mean(1) / fixed.mean(1).max()))
-        print("  of the best for each partner:", with_error(earned.mean(1) / fixed.max(0).mean()))
+        fixed = hunting.fixed_earnings(rounds)
+        print(f"episodes of {rounds} rounds; fixed levels 1 to 5\n", fixed.round(1))
+        for reply, table in (("best", fixed), ("above", None)):
+            earned = hunting.adaptive_earnings(rounds, table)
+            shares = [earned.mean(1) / best for best in (fixed.mean(1).max(), fixed.max(0).mean())]
+            print(reply, earned.mean(0).round(1))
+            print("  of the best fixed level, and of each partner's:", *map(with_error, shares))
     for forgetting in (1, 0.95, 0.75):
         found = [hunting.noticing(forgetting, own=own) for own in (4, None)]
         print(f"change noticed, forgetting {forgetting}, at level 4 and adapting:", np.array(found))
 
 
 def duel(level, seat, seed):
-    """Best-respond to a spectator's predictions of tomsup's agent; return the mean payoff."""
+    """Seat game_tom against tomsup's agent, and return its mean payoff."""
     import tomsup
 
     np.random.seed(seed)  # noqa: NPY002 (tomsup draws from the global generator)
     bot, table = tomsup.TOM(level=level), tomsup.PayoffMatrix("penny_competitive")
-    watcher = ta.watch("pennies", "game_tom", actor=1 - seat)
+    watcher = ta.watch("pennies", "game_tom", actor=1 - seat, seat=seat, seed=seed)
     own, wins = None, 0
     for _ in range(ROUNDS):
-        guess = int(watcher.predict().argmax())
         theirs = bot.compete(table, seat, own)  # in tomsup's table, it is agent 1 that matches
-        own = guess ^ seat
+        own = watcher.act()
         watcher.step((theirs, own) if seat else (own, theirs))
-        wins += guess == theirs
+        wins += own ^ seat == theirs
     return 2 * wins / ROUNDS - 1
 
 
@@ -91,6 +88,27 @@ def naming(games=GAMES):
                 probs = record.frames[-1].reports[0].estimate["level"]["probs"]
                 right[level, seed] = np.argmax(probs) == level
             print(policy, fields, "against", *first.values(), right.mean(1), f"{right.mean():.3f}")
+
+
+def coverage(rationality, games=100):
+    """Whether 90% intervals hold each weight of a learner whose desire is drawn from the prior."""
+    game, covered = ta.make("pennies"), []
+    for seed in range(games):
+        desire = np.random.default_rng(seed).normal(size=len(game.features))
+        second = {"policy": "learner", "level": seed % 3, "desire": desire.tolist()}
+        second["rationality"] = rationality or 1
+        priors = {"player_1": {"desire": {"normal": [0, 1]}, "rationality": rationality}}
+        keys = {"steps": ROUNDS, "watch": "player_1"} | ({"priors": priors} if rationality else {})
+        record = ta.run(scenario("pennies", {"policy": "random"}, second, **keys), "game_tom", seed)
+        found = record.frames[-1].reports[0].estimate["desire"]
+        covered.append((found["low"] <= desire) & (desire <= found["high"]))
+    return np.array(covered)
+
+
+def intervals():
+    for rationality in (None, 2):
+        covered = coverage(rationality)
+        print(f"told rationality {rationality}:", covered.mean(0), with_error(covered.mean(1)))
 
 
 def seconds(job, repeats=5):
@@ -138,6 +156,6 @@ def speed():
 
 if __name__ == "__main__":
     np.set_printoptions(precision=4, suppress=True)
-    parts = {part.__name__: part for part in (tables, adaptive, tomsup, naming, speed)}
+    parts = {part.__name__: part for part in (tables, adaptive, tomsup, naming, intervals, speed)}
     for name in sys.argv[1:] or parts:
         parts[name]()

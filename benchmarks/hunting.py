@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import tomarena as ta
+from tomarena.model.arrays import softmax
 from tomarena.model.tables import joint_product
 from tomarena.planning.levels import Ladder
 
@@ -49,9 +50,15 @@ class Runs:
     """Copies of a sequential hunt, in which each hunter scores the other's `candidates` levels.
 
     This is the paper's update, written apart from the observer so that thousands of runs are quick.
+    A test holds it to the observer, move by move. Given `earnings` by own level and the partner's,
+    an adaptive first hunter plays the level expected to earn most, and otherwise one above.
     """
 
-    def __init__(self, game, policies, candidates, forgetting=1.0, copies=2000, seed=0):
+    def __init__(
+        self, game, policies, candidates, forgetting=1.0, copies=2000, seed=0, earnings=None
+    ):
+        self.earnings, self.earned = earnings, np.zeros(copies)
+        self.paid = game.tables.features[0] @ game.weights(game.payoff)
         self.tables, self.policies, self.forgetting = game.tables, policies, forgetting
         self.candidates = [np.array(levels) for levels in candidates]
         self.scores = [np.zeros((copies, len(levels))) for levels in candidates]
@@ -62,10 +69,18 @@ class Runs:
         return self.candidates[seat][self.scores[seat].argmax(1)]
 
     def adapted(self, seat):
+        if self.earnings is not None and not seat:
+            return (softmax(self.scores[0]) @ self.earnings.T).argmax(1) + 1
         return np.where(self.scores[seat].any(1), self.guess(seat) + 1, 1)
 
     def play(self, first, second, rounds, episodes=np.inf):
         """Play at the given levels, where None adapts; scoring stops after `episodes`."""
+        for _ in self.turns(first, second, rounds, episodes):
+            pass
+        return self
+
+    def turns(self, first, second, rounds, episodes=np.inf):
+        """Play likewise, and yield the moves of each turn and whether it ended an episode."""
         for turn in [0, 1] * rounds:
             if self.episodes.min() >= episodes:
                 break
@@ -77,9 +92,10 @@ class Runs:
             chances = self.policies[turn, self.candidates[1 - turn][:, None], rows, moves[turn]].T
             scores, going = self.scores[1 - turn], self.episodes < episodes
             scores[going] = (self.forgetting * scores + np.log(chances))[going]
+            self.earned += self.paid[rows, np.ravel_multi_index(moves, self.tables.n_actions)]
             _, terminated, truncated = self.simulator.step(moves.T)
             self.episodes += terminated | truncated
-        return self
+            yield moves.T, terminated | truncated
 
 
 FOUR = [range(1, 5)] * 2
@@ -125,3 +141,10 @@ def fixed_earnings(rounds):
         [propagate(game, first, second, rounds)[1] for second in other[1:5]] for first in own[1:]
     ]
     return 512 / rounds * np.array(each)
+
+
+def adaptive_earnings(rounds, fixed=None, copies=2000):
+    """The payoff of 512 rounds by run and partner's level: one above, or the best of `fixed`."""
+    game, truths = ta.make("line_hunt", rounds=rounds), np.tile(np.arange(1, 5), copies)
+    runs = Runs(game, ladders(game, 5), FOUR, 0.95, len(truths), earnings=fixed)
+    return runs.play(None, truths, 512).earned.reshape(copies, 4)

@@ -6,7 +6,7 @@ from tomarena.envs.matrix import Matrix
 
 import tomarena as ta
 from tests.toys import Cards, Frequency, scenario
-from tomarena.planning.response import joint_values, own_values, regularised
+from tomarena.planning.response import credited_desire, joint_values, own_values, regularised
 
 RESPONDERS = ["best_response", "help", "hinder", "probe", "pikl"]
 ROCK, PAPER, SCISSORS = range(3)
@@ -56,6 +56,32 @@ def test_it_plays_for_its_own_mind_and_helps_the_estimated_desire():
     assert seated("rps", Sure([1.0, 0, 0]), mind=loser).act() == SCISSORS
     wants_to_lose = ta.make("rps").weights({"payoff": -1})
     assert seated("rps", Sure([1.0, 0, 0], wants_to_lose), responder="help").act() == PAPER
+
+
+@pytest.mark.parametrize(
+    "observer",
+    [
+        *("auto", "maxcausal", "multi_maxent", "game_tom", "smc(64)", "frequency", "markov"),
+        *("uniform", "mwal", "lpal", "projection", "max_margin"),
+    ],
+)
+@pytest.mark.parametrize(("responder", "move"), [("help", 0), ("hinder", 1)])
+def test_a_cooperator_is_helped_or_hindered_whoever_observes(observer, responder, move):
+    watcher = seated("prisoners_dilemma", observer, responder=responder)
+    for _ in range(30):
+        assert watcher.act() == move
+        watcher.step([move, 0])
+
+
+def test_only_clear_evidence_overrules_the_payoff():
+    def credited(mean, payoff=(1.0, 0, 0)):
+        estimate = ta.Estimate(desire=ta.Gaussian(mean, np.eye(3) / 4))
+        return credited_desire(estimate, np.array(payoff)).tolist()
+
+    assert credited([-0.2, 1, 2]) == [0.5, 0, 2]
+    assert credited([-2, 1, 0]) == [-2, 0, 0]
+    assert credited([3, 1, 0]) == [3, 0, 0]
+    assert credited([-0.2, 1, 2], payoff=(0.0, 0, 0)) == [-0.2, 1, 2]
 
 
 @pytest.mark.parametrize(("discount", "move"), [(0.9, 0), (0.68, 0), (0.2, 1)])

@@ -74,10 +74,12 @@ def test_one_persons_level_is_found(level):
     assert level_of(TRUTH, person).level.probs.argmax() == level
 
 
-def test_people_are_predicted_better_than_by_one_step_of_reasoning(public_data):
+def test_people_are_predicted_better_than_by_any_simpler_hierarchy(public_data):
     data = read(public_data("oneshot_wright"))
-    held_out = cross_validate(data, folds=2).sum() / Choices(data).total
-    assert held_out < 0.87  # a logit reply to random play scores 0.914, even in sample
+    choices = Choices(data)
+    # Without curvature these are 0.829 and 0.844; with a random level 0, 0.842 and 0.844.
+    assert choices.nats(fit(data)) / choices.total < 0.828
+    assert cross_validate(data, folds=3).sum() / choices.total < 0.843
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from ..model import rules
 from ..model.arrays import Bools, Floats, Ints, softmax
+from ..model.estimate import Estimate
 from ..model.game import Game, State
 from ..model.mdp import MDP
 from ..model.tables import Tables, joint_product
@@ -13,6 +15,24 @@ from .plan import plan
 
 # Others' play may never end an episode, and values would then be unbounded at discount 1.
 MAX_DISCOUNT = 0.9999
+CLEAR = 3.0  # standard deviations
+
+
+def credited_desire(estimate: Estimate, payoff: Floats) -> Floats:
+    """Return what to take an actor to want: the payoff, but for weights that clearly differ.
+
+    Weights that are all 0 are no evidence. Nor are those that come with a learned policy, since
+    they only reproduce the play.
+    """
+    assert estimate.desire
+    mean, std = estimate.desire.mean, estimate.desire.std
+    if not payoff.any():
+        return mean
+    if estimate.policy is not None or not mean.any():
+        return payoff
+    along = payoff / (payoff @ payoff)
+    scale, doubt = max(float(mean @ along), 0.0), float(np.linalg.norm(std * along))
+    return np.where(abs(mean - scale * payoff) > CLEAR * std, mean, max(scale, doubt) * payoff)
 
 
 def own_values(joint: Floats, policies: Sequence[Floats], seat: int) -> Floats:
@@ -37,6 +57,20 @@ def joint_values(
     mdp = MDP(faced.transitions, paid, discount, legal=faced.legal)
     values = plan(mdp, [1.0], soft=False, tol=1e-9 * (float(abs(reward).max()) or 1)).values
     return np.asarray(reward + discount * (tables.transitions @ values).reshape(reward.shape))
+
+
+def earnings(
+    tables: Tables, policies: Sequence[Floats], reward: Floats, steps: int, discount: float = 1.0
+) -> float:
+    """Return the expected reward (S, J) summed over an episode's first steps, under `policies`."""
+    joint = joint_product(policies)
+    (made,) = joint.ravel().nonzero()
+    picks = joint.ravel()[made], (made // tables.n_joint, made)
+    chain = sparse.csr_array(picks, (tables.n_states, joint.size)) @ tables.transitions
+    paid, values = (joint * reward).sum(1), np.zeros(tables.n_states)
+    for _ in range(steps):
+        values = paid + discount * (chain @ values)
+    return float(tables.start @ values)
 
 
 def rollout_values(

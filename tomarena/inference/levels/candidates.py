@@ -8,6 +8,7 @@ import numpy as np
 
 from ...model.arrays import Floats, Ints
 from ...model.distributions import Choice
+from ...model.estimate import Estimate
 from ...model.game import Game
 from ...model.mind import Mind
 from ...model.prior import Prior
@@ -16,7 +17,10 @@ from ...model.prior import Prior
 CLEAR_ODDS = 3.0
 # Desires are alike when they differ by less than this share of their size.
 ALIKE = 0.1
-DRAWN = "Only a few draws from the prior are compared; the smc observer is finer."
+DRAWN = (
+    "Only a few draws from the prior are compared, too few to measure desire, rationality or "
+    "discount; the smc observer does."
+)
 
 
 class Candidates(NamedTuple):
@@ -25,6 +29,20 @@ class Candidates(NamedTuple):
     minds: list[Mind]
     probs: Floats
     drawn: bool
+
+    def only(self, rows: Sequence[int]) -> "Candidates":
+        """Keep some of the minds. A level that keeps any keeps its share of the prior."""
+        levels = np.array([mind.level for mind in self.minds])
+        kept, probs = levels[list(rows)], self.probs[list(rows)]
+        probs = probs * np.bincount(levels, self.probs)[kept] / np.bincount(kept, probs)[kept]
+        return Candidates([self.minds[row] for row in rows], probs / probs.sum(), self.drawn)
+
+    def reportable(self, estimate: Estimate) -> Estimate:
+        """Withhold intervals that rest on draws: the weight soon falls on one, right or wrong."""
+        if self.drawn:
+            estimate.desire = estimate.rationality = estimate.discount = None
+            estimate.notes += (DRAWN,)
+        return estimate
 
 
 def level_choices(prior: Prior, levels: Sequence[int] | None, usual: Sequence[int]) -> list[Choice]:

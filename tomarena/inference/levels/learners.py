@@ -4,15 +4,17 @@ A learner's logits are linear in its desire. So where the prior over desires is 
 candidate keeps a Gaussian too, and no desires need be drawn.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ...model.arrays import Floats, softmax
+from ...model.arrays import Bools, Floats, Ints, softmax
 from ...model.estimate import Categorical, Estimate, Gaussian, Samples
 from ...model.game import Game
 from ...model.mind import Minds
 from ...model.step import Step
 from ...planning.repeated import Stage
-from .candidates import DRAWN, Candidates, doubt, rivals
+from .candidates import Candidates, doubt, rivals
 from .logits import Logits
 
 FORGETTING = 0.99
@@ -28,13 +30,16 @@ BLEND_SHARE = 0.9
 BLEND_DRIFT = 0.002
 MISFIT = 0.999
 
+HYPOTHESES = 64
+FORECAST_WORK = 50_000_000  # in forecasting states other than the present one, on each move
+
 
 class LearnerPosterior:
     """Each round sets score := forgetting * score + ln p(move | candidate).
 
     Args:
-        tastes: a prior over what the player wants besides the payoff. Each candidate then comes
-            with and without such tastes. Unless the prior gives a rationality, the desire that is
+        tastes: a prior over what the player wants. Each candidate then comes with such tastes,
+            and wanting the payoff alone. Unless the prior gives a rationality, the desire that is
             reported is then their product.
     """
 
@@ -49,7 +54,8 @@ class LearnerPosterior:
         self._game, self._player, self._forgetting = game, player, forgetting
         self._stage, self._payoff = Stage(game), game.weights(game.payoff)
         self._latest = int(game.tables.terminal.argmin())
-        self._caveats = [DRAWN] * candidates.drawn
+        self._candidates = candidates
+        self._last_seen = np.where(game.tables.terminal, -2, -1)
         unit = self._stage.unit(player)
 
         # Candidates cross the minds with rationalities, memories, and having tastes or not.
@@ -76,10 +82,13 @@ class LearnerPosterior:
         d, b, rungs = len(self._payoff), len(BLEND_SPREADS), len(ladders) * (self._depth + 1)
         width = max(d, b)
         centres, spreads = np.zeros((len(row) + 1, width)), np.zeros((len(row) + 1, width, width))
-        centre, cov = _beside(self._payoff, tastes)
-        scale = (tasteful * minds.rationality[row])[:, None]
-        centres[:-1, :d] = self._rationality[:, None] * minds.desire[row] + scale * centre
-        spreads[:-1, :d, :d] = scale[:, None] ** 2 * cov
+        centres[:-1, :d] = self._rationality[:, None] * minds.desire[row]
+        self._tasteful = tasteful == bool(tastes)
+        if tastes:
+            (rows,) = tasteful.nonzero()
+            centres[rows, :d], spreads[rows, :d, :d] = _tasteful(
+                self._payoff, tastes, self._rationality[rows], unset[row[rows]]
+            )
         spreads[-1, :b, :b] = np.diag(unit * np.array(BLEND_SPREADS)) ** 2
         rows = np.append(ladder_of * (self._depth + 1) + self._levels, rungs)
         shares = np.append(shares, BLEND_SHARE)
@@ -87,8 +96,11 @@ class LearnerPosterior:
         self._models = Logits(rows, shares, centres, spreads, drifts, minds.n_actions)
         self._features = np.zeros((rungs + 1, max(game.tables.n_actions), width))
 
-        self._asks_desire = bool(cov.any()) or any(mind.desire is not None for mind in minds)
-        self._scale_unknown = bool(cov.any() and unset.any())
+        work = rungs * game.tables.n_joint * d + len(rows) * (minds.n_actions * width) ** 2 // 4
+        self._forecasts = min(1 + FORECAST_WORK // work, int((~game.tables.terminal).sum()))
+
+        self._asks_desire = bool(tastes) or any(mind.desire is not None for mind in minds)
+        self._scale_unknown = bool(tastes and unset.any())
         self._prediction: Floats | None = None
         self.moves = 0
 
@@ -105,16 +117,36 @@ class LearnerPosterior:
             self._prediction = self._models.forecast(self._features, legal)
         return self._prediction
 
+    def policy(self) -> Floats:
+        """Return the chance of each move in each state, (S, A), given the frequencies so far."""
+        return self._tabulate(self.predict)
+
     def hypotheses(self) -> tuple[Floats, Floats]:
-        """Return one account, the next move's chances in every state: learners go by history."""
-        return np.ones(1), self._game.tables.legal[self._player][None] * self.predict(self._latest)
+        """Return the chances and policies of models and weights drawn from the posterior."""
+        rows, weights = self._models.draw(HYPOTHESES)
+
+        def play(state: int) -> Floats:
+            self.predict(state)
+            legal = self._game.tables.legal[self._player][state]
+            logits = np.einsum("kad,kd->ka", self._features[rows, : len(legal)], weights)
+            return softmax(np.where(legal, logits, -np.inf))
+
+        return np.full(HYPOTHESES, 1 / HYPOTHESES), self._tabulate(play).swapaxes(0, 1)
+
+    def _tabulate(self, forecast: Callable[[int], Floats]) -> Floats:
+        """In a large game, states that have not been seen lately get the present one's forecast."""
+        present = self._latest
+        recent: Ints = np.argsort(-self._last_seen, kind="stable")[: self._forecasts]
+        found = {state: forecast(state) for state in recent.tolist() if state != present}
+        now = forecast(present)  # last, so that it is the one that `observe` scores
+        return np.array([found.get(state, now) for state in range(len(self._last_seen))])
 
     def observe(self, step: Step) -> None:
         state, joint = step.before.index, step.joint
         self.predict(state)
         self._models.revise(self._features, joint[self._player], self._forgetting)
         self._counts = self._stage.tally(self._counts, self._ladder_memory, state, joint)
-        self._prediction = None
+        self._prediction, self._last_seen[state] = None, self.moves
         if not step.terminated:
             self._latest = step.after.index
         self.moves += 1
@@ -125,29 +157,39 @@ class LearnerPosterior:
         rationality = np.where(self._rationality > 0, self._rationality, 1)
         scale = np.ones(len(weights)) if self._scale_unknown else rationality
         desires = models.means[:-1, :d] / scale[:, None]
-        mean = weights @ desires
-        within = np.tensordot(weights / scale**2, models.covs[:-1, :d, :d], 1)
-        between = ((desires - mean).T * weights) @ (desires - mean)
+        # The published prior is the tasteful one; the rest would only narrow its intervals.
+        asked = softmax(np.where(self._tasteful, models.log_weights[:-1], -np.inf))
+        mean = asked @ desires
+        within = np.tensordot(asked / scale**2, models.covs[:-1, :d, :d], 1)
+        between = ((desires - mean).T * asked) @ (desires - mean)
 
-        notes = list(self._caveats)
+        notes = []
         if misfit > MISFIT:
             notes.append("No one level fits well: a blend of levels predicts far better.")
         if self.moves and (pair := rivals(self._levels, weights)):
             relative = models.means[:-1, :d] / rationality[:, None]
             notes.append(doubt(self._game, pair, self._levels, relative))
-        return Estimate(
+        estimate = Estimate(
             level=Categorical(np.bincount(self._levels, weights).astype(np.float64)),
             desire=Gaussian(mean, within + between) if self._asks_desire else None,
             rationality=None if self._scale_unknown else Samples(self._rationality, weights),
             diagnostics={"memory": weights @ self._memory, "blend of levels": misfit},
             notes=notes,
         )
+        return self._candidates.reportable(estimate)
 
 
-def _beside(payoff: Floats, tastes: Gaussian | None) -> tuple[Floats, Floats]:
-    """Take the payoff's direction out of a prior, since its weight is the rationality."""
-    across = np.eye(len(payoff)) - np.outer(payoff, payoff) / (payoff @ payoff)
-    if tastes is None:
-        return 0 * payoff, 0 * across
-    root = across @ np.sqrt(tastes.cov)  # the published weights are independent
-    return across @ tastes.mean, root @ root.T
+def _tasteful(
+    payoff: Floats, tastes: Gaussian, rationality: Floats, guessed: Bools
+) -> tuple[Floats, Floats]:
+    """Return a Gaussian prior over each candidate's logit weights, (K, d) and (K, d, d).
+
+    A rationality from the prior scales the tastes. A `guessed` one is the payoff's usual weight,
+    give or take as much again, since the player may not want the payoff at all.
+    """
+    across = tastes.mean - payoff * (payoff @ tastes.mean) / (payoff @ payoff)
+    guess, beta = guessed[:, None], rationality[:, None]
+    centres = np.where(guess, beta * payoff + across, beta * tastes.mean)
+    guess, square = guess[..., None], beta[..., None] ** 2
+    vaguer = tastes.cov + square * np.outer(payoff, payoff)
+    return centres, np.where(guess, vaguer, square * tastes.cov)

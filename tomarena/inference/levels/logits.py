@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.arrays import Bools, Floats, Ints
+from ...model.arrays import Bools, Floats, Ints, softmax
 from ...model.compiled import kernel
 
 
@@ -38,6 +38,14 @@ class Logits:
     def revise(self, features: Floats, action: int, forgetting: float) -> None:
         _revise(features, *self._models, *self._priors, action, forgetting)
 
+    def draw(self, n: int) -> tuple[Ints, Floats]:
+        """Return the rows (n,) and weights (n, d) of draws that only the evidence changes."""
+        models = softmax(self.log_weights).cumsum()[:-1].searchsorted((np.arange(n) + 0.5) / n)
+        variances, axes = np.linalg.eigh(self.covs[models])
+        noise = np.random.default_rng(0).standard_normal(variances.shape)
+        offsets = np.einsum("kij,kj->ki", axes, noise * np.sqrt(variances.clip(0)))
+        return self._models[0][models], self.means[models] + offsets
+
 
 @kernel()
 def _forecast(
@@ -68,7 +76,7 @@ def _forecast(
                 for i in range(d):
                     gap[i] = (expected[a, i] - expected[b, i]) * legal[b]
                 for i in range(d):
-                    for j in range(d):
+                    for j in range(d if gap[i] else 0):
                         variance += gap[i] * covs[h, i, j] * gap[j]
         pairs = max(n_legal * (n_legal - 1) / 2, 1.0)
         flattening, total = 1 / np.sqrt(1 + np.pi / 8 * variance / pairs), 0.0
@@ -102,31 +110,38 @@ def _revise(
     forgetting: float,
 ) -> None:
     n_actions, d = probs.shape[1], means.shape[1]
-    usual, gain = np.empty(d), np.empty(d)
+    usual, gap, gain = np.empty(d), np.empty(d), np.empty(d)
     for h in range(len(means)):
         kept = forgetting * (log_weights[h] - log_prior[h])
         log_weights[h] = log_prior[h] + kept + np.log(max(probs[h, action], 1e-300))
         if not free[h]:
             continue
         expected, cov, drift = features[rows[h]], covs[h], drifts[h]
+        # The move's Fisher information has a term of rank one for each action after the first:
+        # its gap from the mean of those before it, as in a running variance.
+        mass = probs[h, 0]
         for i in range(d):
-            usual[i] = 0
-            for a in range(n_actions):
-                usual[i] += probs[h, a] * expected[a, i]
-        # The move's Fisher information has a term of rank one for each action.
-        for a in range(n_actions):
-            variance = 0.0
+            usual[i] = expected[0, i]
+        for a in range(1, n_actions):
+            share = probs[h, a] / (mass + probs[h, a]) if probs[h, a] else 0.0
+            weight, mass, variance = share * mass, mass + probs[h, a], 0.0
             for i in range(d):
-                gain[i] = 0
-                for j in range(d):
-                    gain[i] += cov[i, j] * (expected[a, j] - usual[j])
-                variance += gain[i] * (expected[a, i] - usual[i])
-            shrink = probs[h, a] / (1 + probs[h, a] * variance)
+                gap[i], gain[i] = expected[a, i] - usual[i], 0
+                usual[i] += share * gap[i]
+            for i in range(d):
+                for j in range(d if gap[i] else 0):
+                    gain[j] += cov[i, j] * gap[i]
+            for i in range(d):
+                variance += gain[i] * gap[i]
+            shrink = weight / (1 + weight * variance)
             for i in range(d):
                 for j in range(d):
                     cov[i, j] -= shrink * gain[i] * gain[j]
         for i in range(d):
+            surprise = expected[action, i] - usual[i]
+            for j in range(d if surprise else 0):
+                means[h, j] += cov[i, j] * surprise
+        for i in range(d if drift else 0):
             for j in range(d):
-                means[h, i] += cov[i, j] * (expected[action, j] - usual[j])
                 cov[i, j] += drift * (2 - drift) * (spreads[h, i, j] - cov[i, j])
             means[h, i] += drift * (centres[h, i] - means[h, i])
