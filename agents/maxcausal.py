@@ -8,13 +8,13 @@ import tomarena as ta
 from tomarena.inference.bayesian.chain import Chain
 from tomarena.inference.entropy.latent_online import OnlineLatent
 from tomarena.inference.entropy.online import OnlineMaxCausal
+from tomarena.inference.options import USUAL, gaussians
 from tomarena.inference.reduction import Reduction
 from tomarena.model.arrays import Floats
 from tomarena.model.checks import number
 from tomarena.model.lens import CLEAR
-from tomarena.model.prior import DESIRE_SPREAD
 
-REPLACED = f"the published prior is not Gaussian, so each weight's is 0 +/- {DESIRE_SPREAD:g}"
+REPLACED = "the published prior is not Gaussian, so the game's own, or a weak one, stands in"
 
 
 class MaxCausal(ta.Observer):
@@ -27,7 +27,7 @@ class MaxCausal(ta.Observer):
     Args:
         forgetting: what each move multiplies the weight of earlier ones by.
         spread: the standard deviation of a prior around 0. By default the published prior is
-            used if it is Gaussian, and otherwise a weak one.
+            used if it is Gaussian, and otherwise the game's or a weak one.
     """
 
     needs = ("tables",)
@@ -46,10 +46,9 @@ class MaxCausal(ta.Observer):
         self._rationality = briefing.prior.fixed("rationality") or 1.0
         tastes = briefing.prior.overridden({"discount": None, "rationality": None})
         normal = briefing.prior.gaussian_desire(game) or tastes.gaussian_desire(game)
-        published = None if self.spread else normal
-        self._notes = [] if self.spread or published else [REPLACED]
-        weak = (self.spread or DESIRE_SPREAD) * self._rationality
-        prior = _scaled(published, self._rationality) if published else weak
+        self._notes = [] if self.spread or normal else [REPLACED]
+        chosen = gaussians(game, self.spread or normal or USUAL)[briefing.player]
+        prior = _scaled(chosen, self._rationality)
         clear = briefing.sees_state and briefing.sees_actions
         self._inner: _Clear | _Obscured = (_Clear if clear else _Obscured)(
             briefing, prior, self.forgetting

@@ -47,3 +47,9 @@ def test_a_fit_at_the_edge_of_bounded_values_says_so():
     transitions = np.eye(4)[[[0, 1], [0, 2], [1, 3], [3, 3]]]
     mdp = ta.MDP(transitions, np.ones((4, 1)), 1, np.arange(4) == 3)
     assert "edge" in ta.fit("maxcausal", mdp, [([2, 1, 0], [0, 0, 0])]).notes[0]
+
+
+def test_a_prior_over_minds_serves_as_a_gaussian():
+    prior = ta.Prior(policy="soft", desire=ta.Normal(1, 0.5))
+    desire = ta.fit("maxcausal", toys.chain(), [], prior=prior).desire
+    assert (*desire.mean, *desire.std) == pytest.approx([1, 1, 0.5, 0.5])

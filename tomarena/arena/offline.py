@@ -6,10 +6,12 @@ from typing import Any, overload
 
 from ..inference.evidence import Evidence
 from ..inference.multiagent.tally import Tally
+from ..inference.options import for_seat, gaussians
 from ..inference.reduction import Habits
 from ..model.estimate import Estimate
 from ..model.game import Game
 from ..model.mdp import MDP
+from ..model.prior import Prior
 from ..planning.beliefs import POMDP
 from . import readings, registry
 from .episodes import Episode, read_episodes
@@ -46,9 +48,10 @@ def fit(
             game, each action is a joint one, in seat order or by player, as numbers or names; the
             states may be None where chance plays no part.
         actor: the player to report on.
-        options: the method's own. The default `prior` is a weak Gaussian, and `prior=None` gives
-            maximum likelihood. "maxcausal" also takes None for any state or action that was not
-            seen, or for all the actions, and `sensor` or `unseen` to say how they were lost.
+        options: the method's own. The default `prior` is the game's, or for an MDP a weak
+            Gaussian, and `prior=None` gives maximum likelihood. "maxcausal" also takes None for
+            any state or action that was not seen, or for all the actions, and `sensor` or `unseen`
+            to say how they were lost.
 
     Returns:
         An estimate or, for a game of several players and no `actor`, one for each by name.
@@ -57,8 +60,10 @@ def fit(
     takes = next(iter(inspect.signature(function).parameters), None)
     whole_game = takes == "game"
 
-    def run(*arguments: Any) -> Any:
+    def run(*arguments: Any, player: int | None = None) -> Any:
         keywords = spec.keywords | options
+        if player is not None:
+            keywords = for_seat(function, keywords, made, player)
         return registry.call(function, spec.name, *arguments, *spec.positional, **keywords)
 
     if takes == "pomdp":
@@ -69,6 +74,8 @@ def fit(
     if isinstance(game, MDP) and not (whole_game or isinstance(episodes, Record) or actor):
         # Transitions are often estimates, so a step that they rule out is noted and not refused.
         evidence = Evidence.from_episodes(game, episodes)
+        if isinstance(options.get("prior"), Prior):
+            (options["prior"],) = gaussians(make(game), options["prior"])
         estimate: Estimate = run(game, evidence)
         estimate.notes += tuple(evidence.doubts(game))
         return estimate
@@ -84,7 +91,8 @@ def fit(
     if whole_game:
         estimates: dict[str, Estimate] = run(made, Tally.of(tables, checked))
     else:
-        estimates = {name: run(*_seat(made, made.seat(name), checked)) for name in players}
+        seats = {name: made.seat(name) for name in players}
+        estimates = {name: run(*_seat(made, p, checked), player=p) for name, p in seats.items()}
     return estimates if len(players) > 1 else estimates[players[0]]
 
 

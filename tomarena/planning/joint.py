@@ -30,12 +30,6 @@ def by_own_action(tables: Tables, values: Floats, player: int) -> Floats:
     return moved.reshape(len(values), -1, tables.n_actions[player], *values.shape[2:])
 
 
-def of_own_action(tables: Tables, values: Floats, player: int) -> Floats:
-    """Repeat (S, A, ...), over one player's actions, for each joint action: (S, J, ...)."""
-    own = np.unravel_index(np.arange(tables.n_joint), tables.n_actions)[player]
-    return np.asarray(values[:, own])
-
-
 def ahead(tables: Tables, values: Floats) -> Floats:
     """Return what states' values (S, ...) come to after each joint action, (S, J, ...)."""
     later: Floats = tables.transitions @ values
