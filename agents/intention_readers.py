@@ -131,9 +131,9 @@ class Subgoals(_Follower):
             return 0
         return np.where(fitted.checkpoint.candidates == state, 1, self._rate)
 
-    def estimate(self) -> ta.Estimate | None:
+    def estimate(self) -> ta.Estimate:
         if (fitted := self.refitter.estimate) is None:
-            return None
+            return super().estimate()
         game, found = self.briefing.game, fitted.checkpoint
         shown = np.sort(found.subgoals[:SHOWN])
         names = [game.present(tuple(row)) for row in game.tables.states[shown].tolist()]
@@ -156,10 +156,10 @@ class _Sorter(_Follower):
         prior = self._spread or briefing.prior.gaussian_desire(briefing.game) or WEAK
         return super().options(briefing) | {"prior": prior}
 
-    def estimate(self) -> ta.Estimate | None:
+    def estimate(self) -> ta.Estimate:
         fitted, desires = self.refitter.estimate, self.refitter.mixture.desires
         if fitted is None or desires is None:
-            return None
+            return super().estimate()
         found, chances = fitted.checkpoint, self._chances
         offsets = desires - (mean := chances @ desires)
         within = np.tensordot(chances[: len(found.covariances)], found.covariances, 1)

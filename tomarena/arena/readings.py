@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..inference.bayesian.chain import Chain
 from ..inference.bayesian.trellis import Trellis
 from ..inference.entropy import latent
+from ..inference.options import for_seat
 from ..model.arrays import Floats, finite
 from ..model.checks import position
 from ..model.estimate import Estimate
@@ -74,7 +75,8 @@ def fit(
         for number, pair in enumerate(episodes):
             with blaming(f"episode {number}"):
                 _read(trellis, pair, lens.actions)
-        found = registry.call(method, spec.name, trellis, *spec.positional, **options)
+        keywords = for_seat(method, options, game, player)
+        found = registry.call(method, spec.name, trellis, *spec.positional, **keywords)
         estimates[game.players[player]] = found
     return estimates if len(estimates) > 1 else estimates.popitem()[1]
 
