@@ -1,6 +1,7 @@
 """The default observer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,11 @@ SWITCHING = 1e-3
 # Minds times table rows: past these, an observer is too slow or too large to be a default.
 EXACT_BUDGET = 2e8
 SAMPLING_BUDGET = 5e6
+PARTICLES = 256
+NO_MODEL = (
+    "no mind is read, and only shortcuts predict: each model-based observer is unsuited to this "
+    "match or too slow to be a default. Name one, such as smc, to run it or to learn what it needs"
+)
 
 
 class Auto(ta.Observer):
@@ -30,11 +36,11 @@ class Auto(ta.Observer):
 
     def start(self, briefing: ta.Briefing) -> None:
         self.briefing = briefing
-        self.members = _suited(briefing, _models(briefing))
+        self.members = dict(islice(_suited(briefing, _models(briefing)), 1))
         self._model = next(iter(self.members.values()), None)
         # Trust is earned by predicting moves, so rivals are of use only where moves can be told.
         if briefing.sees_state or _shows_moves(briefing) or not self.members:
-            self.members |= _suited(briefing, SHORTCUTS)
+            self.members.update(_suited(briefing, SHORTCUTS))
         for member in self.members.values():
             member.start(briefing)
         self.opening = np.ones(len(self.members))
@@ -99,25 +105,35 @@ class Auto(ta.Observer):
                 rows = [answer.probs for answer in given.values()]
                 answers[field] = np.average(rows, 0, [trust[name] for name in given])
         notes = [note for found in estimates.values() for note in found.notes]
+        notes += [] if self._model else [NO_MODEL]
         diagnostics = {f"trust in {name}": weight for name, weight in trust.items()}
         return ta.Estimate(**answers, diagnostics=diagnostics, notes=notes)
 
 
-def _suited(briefing: ta.Briefing, names: Iterable[str]) -> dict[str, ta.Observer]:
-    candidates = {name: ta.make_observer(name) for name in names}
-    return {name: member for name, member in candidates.items() if not member.lacks(briefing)}
+def _suited(briefing: ta.Briefing, names: Iterable[str]) -> Iterator[tuple[str, ta.Observer]]:
+    for name in names:
+        if not (member := ta.make_observer(name)).lacks(briefing):
+            yield name, member
 
 
 def _shows_moves(briefing: ta.Briefing) -> bool:
     return briefing.lens.actions and not briefing.game.private_moves
 
 
-def _models(briefing: ta.Briefing) -> list[str]:
-    """Name the model-based observers worth running, the likeliest first."""
+def _models(briefing: ta.Briefing) -> Iterator[str]:
+    """Name the model-based observers worth running, the best first."""
     game, prior = briefing.game, briefing.prior
     rows = 1 if game.refusal else game.tables.n_states * briefing.n_actions
-    if prior.size <= MAX_SUPPORT and prior.size * rows <= EXACT_BUDGET:
-        return ["exact"]
+    listable = prior.size <= MAX_SUPPORT
+    if listable and prior.size * rows <= EXACT_BUDGET:
+        yield "exact"
     if prior.gaussian_desire(game) and prior.policies == ["soft"]:
-        return ["maxcausal"]
-    return ["smc"] if 256 * rows <= SAMPLING_BUDGET else ["maxcausal"]
+        yield "maxcausal"
+    if PARTICLES * rows <= SAMPLING_BUDGET:
+        yield "smc"
+    yield "maxcausal"
+    # A slow reading is better than none. Minds that differ only in belief share a plan.
+    if listable and prior.overridden({"belief": None}).size * rows <= EXACT_BUDGET:
+        yield "exact"
+    if PARTICLES * rows <= EXACT_BUDGET:
+        yield "smc"

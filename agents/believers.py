@@ -90,7 +90,8 @@ class Believer(ta.Policy):
         outlooks, beliefs = memory
         if beliefs is None or not minds.game.worlds:
             return {}
-        return {"belief": outlooks.planner.problem.over_worlds(beliefs)[outlooks.opinion_of]}
+        held = outlooks.planner.problem.over_worlds(beliefs)
+        return {"belief": held.T.take(outlooks.opinion_of, 1).T}  # minds innermost, as in `probs`
 
     def key(self, memory: Memory) -> Hashable:
         beliefs = memory.beliefs

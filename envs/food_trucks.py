@@ -7,9 +7,10 @@ from string import ascii_uppercase
 import numpy as np
 
 import tomarena as ta
-from tomarena.model.arrays import Bools, Floats, Ints, probabilities
-from tomarena.model.checks import number, position, whole
+from tomarena.model.arrays import Bools, Floats, Ints
+from tomarena.model.checks import number, whole
 from tomarena.model.game import State
+from tomarena.model.mind import over_worlds
 
 from .grid import MOVES, Grid
 from .maps import FLOOR, WALL, Cells, MapSource, read_map
@@ -106,7 +107,8 @@ class FoodTrucks(ta.Game):
         self._world_of = np.zeros((none + 1,) * n, int)
         self._world_of[tuple(self._fillings.T)] = range(len(fillings))
         self.worlds = ["+".join([*self._roaming, EMPTY][t] for t in each) for each in fillings]
-        self._odds = _odds(odds, self.worlds)
+        even = np.full(len(fillings), 1 / len(fillings))
+        self._odds = even if odds is None else over_worlds(odds, self.worlds, "odds")
 
         self.actions = [[*MOVES, "eat"]]
         self.features = ["step", "wait", *(f"eat {name}" for name in self._names)]
@@ -241,14 +243,3 @@ def _names(trucks: Sequence[str], parked: list[str]) -> list[str]:
         if name == EMPTY or "+" in name or trucks.count(name) > 1:
             raise ValueError(f"a truck's name must be unique, not {EMPTY!r}, and without +: {name}")
     return list(trucks)
-
-
-def _odds(given: Mapping[str, float] | Sequence[float] | None, worlds: Sequence[str]) -> Floats:
-    if given is None:
-        return np.full(len(worlds), 1 / len(worlds))
-    if isinstance(given, Mapping):
-        numbered = {position(name, worlds, "world"): chance for name, chance in given.items()}
-        given = [numbered.get(world, 0) for world in range(len(worlds))]
-    if (odds := probabilities(given, "odds")).shape != (len(worlds),):
-        raise ValueError(f"odds needs one probability for each of: {', '.join(worlds)}")
-    return odds

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ AXES = {
     "O": ("actions", "states", "observations"),
     "R": ("actions", "states", "states", "observations"),
 }
+KEYWORDS = {*HEADS, *AXES}
 
 
 class Word(NamedTuple):
@@ -50,6 +52,14 @@ def read_pomdp(source: str | Path) -> Problem:
         return _Reader(path.name).read(path.read_text("utf-8-sig"))
     except UnicodeError:
         raise ValueError(f"{path.name} is not UTF-8 text; save it with that encoding") from None
+
+
+def _lacks_colon(words: list[Word], i: int) -> bool:
+    """Return whether a word opens a line as a keyword would, and yet no colon follows it."""
+    if i and (words[i - 1].line == words[i].line or words[i - 1].text == ":"):
+        return False
+    following = [word.text for word in words[i + 1 : i + 3]]
+    return following[:1] != [":"] and following not in (["include", ":"], ["exclude", ":"])
 
 
 class _Reader:
@@ -100,14 +110,19 @@ class _Reader:
             for number, line in enumerate(text.split("\n"), 1)
             for word in line.partition("#")[0].replace(":", " : ").split()
         ]
+        named = {word.text for before, word in pairwise(words) if before.text == ":"}
         current = None
         for i, word in enumerate(words):
+            if word.text in KEYWORDS and _lacks_colon(words, i):
+                listing = current and current.head.split()[0] in (*LISTS, "start")
+                if not (listing and word.text in named):
+                    raise self.fault(word.line, f"the keyword `{word.text}` lacks its colon")
             opens = word.text == ":" and i and (i < 2 or words[i - 2].text != ":" or not current)
             if opens or (word.text == ":" and current and current.head not in AXES):
                 head = words[i - 1]
                 length = 2 if head.text in ("include", "exclude") else 1
                 name = " ".join(each.text for each in words[i - length : i])
-                if name not in (*HEADS, *AXES):
+                if name not in KEYWORDS:
                     raise self.fault(head.line, unknown("keyword", name, [*HEADS, *AXES]))
                 if current:
                     del current.words[-length:]

@@ -127,3 +127,33 @@ def test_the_game_pays_and_moves_as_the_file_says():
     after = tables.transitions[[worn * 3], :].toarray()[0]
     assert after[tables.index([(1, 0), (1, 1)])] == pytest.approx([0.6, 0.4])
     assert game.percepts(np.array([(1, 0)]), 0).tolist() == [[ta.HIDDEN, 0]]
+
+
+def test_each_missing_colon_names_its_own_line():
+    lines = [
+        *HEAD.splitlines(),
+        *("values: cost", "start: 0.3 0.7", "T: go", "identity", "T: stop : a : a 1"),
+        *("T: stop : b", "0 1", "O: go", "uniform", "O: stop", "uniform", "R: go : * : * : * 1"),
+    ]
+    read_pomdp("\n".join(lines))
+    for number, line in enumerate(lines):
+        for at in (at for at, letter in enumerate(line) if letter == ":"):
+            broken = [*lines[:number], f"{line[:at]} {line[at + 1 :]}", *lines[number + 1 :]]
+            with pytest.raises(ValueError, match=f"line {number + 1}:"):
+                read_pomdp("\n".join(broken))
+
+
+def test_a_name_that_is_a_keyword_may_open_a_line():
+    text = VALID.replace("a b", "\nL\nR") + "R: go : R : * : * 1\n"
+    assert read_pomdp(text).states == ["L", "R"]
+
+
+@pytest.mark.parametrize("limit", [None, 0])
+def test_at_discount_one_a_believer_looks_max_steps_ahead(limit):
+    game = ta.make("tiger", discount=1)
+    game.max_steps = 3
+    desires = [game.weights(game.payoff)] * 2
+    planner = BeliefPlanner(POMDP(game), desires, [1, 0.75], limit=limit)
+    # Listen twice; then open a door if the growls agree, and otherwise listen again.
+    worth = -2 + 10 * 0.85**2 - 100 * 0.15**2 - 2 * 0.85 * 0.15
+    assert planner.value() == pytest.approx([worth, 1.933439], abs=1e-4)

@@ -1,6 +1,7 @@
 """Turns a typed path into the states and moves of a game, which is known only by its scenes."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -8,14 +9,15 @@ import numpy as np
 
 from ..model.checks import TooLarge, unknown
 from ..model.dynamics import Dynamics, Joint
-from ..model.game import State
+from ..model.game import HIDDEN, State
 from . import notation
 from .blame import blaming
 from .notation import Cell
 from .sheet import key
 from .trials import Trial
+from .unseen import MAX_FITTING_STATES
 
-MAX_FITTING_STATES = 10_000
+MAX_SCOUTED = 2000
 
 Layer = dict[State, list[tuple[State, Joint]]]  # each state that fits, and the ways into it
 
@@ -41,6 +43,18 @@ class Tracer:
         if state not in self._places:
             self._places[state] = self.game.scene(state).place(self._actor)
         return self._places[state]
+
+    @cached_property
+    def _directions(self) -> dict[str, Cell]:
+        """The moves' shifts, which a scene may leave out until the actor is free to walk."""
+        waiting, met = self._openings[:1], set(self._openings[:1])
+        while self._scene.tiles and waiting and len(met) <= MAX_SCOUTED:
+            if moves := self.game.scene(state := waiting.pop()).moves:
+                return moves
+            fresh = dict.fromkeys(s for _, _, s in self._ways({state: []}) if s not in met)
+            waiting += fresh
+            met.update(fresh)
+        return self._scene.moves
 
     def trace(self, trial: Trial) -> Route:
         layers = [self._opening(trial)]
@@ -89,7 +103,7 @@ class Tracer:
     def _follow_moves(self, trial: Trial, layers: list[Layer]) -> None:
         names = self.game.actions[self._actor]
         with blaming(f"{trial.place}: trial {trial.name}"):
-            actions = notation.moves(trial.moves, names, self._scene.moves)
+            actions = notation.moves(trial.moves, names, self._directions)
             if trial.places and len(actions) != len(trial.places) - 1:
                 raise ValueError("`move` takes one move in each row; for a run, use `moves`")
         for action in actions:
@@ -154,7 +168,7 @@ class Tracer:
             ways = [way for state in alive for way in layer[state]]
             percepts = self.game.percepts(np.array(alive), None)
             if (percepts != percepts[0]).any():
-                undecided = step, self._difference(alive, step)
+                undecided = step, self._difference(trial, alive, step)
             elif moves_shown and len({joint for _, joint in ways}) > 1:
                 undecided = step, "which move is made, which a spectator would see"
             if step:
@@ -166,18 +180,27 @@ class Tracer:
             raise ValueError(f"{trial.at(undecided[0])}: the path leaves open {undecided[1]}")
         return Route(route.states[::-1], route.joints[::-1])
 
-    def _difference(self, states: list[State], step: int) -> str:
+    def _difference(self, trial: Trial, states: list[State], step: int) -> str:
         game = self.game
         if not step and game.worlds and len(worlds := np.unique(game.world(np.array(states)))) > 1:
             names = ", ".join(game.worlds[world] for world in worlds)
             return f"what is really so, which a spectator sees; add a column `world` ({names})"
-        if not step and len(set(map(self.place, states))) > 1:
+        scattered = len(set(map(self.place, states))) > 1
+        if not step and scattered:
             return "where the actor starts; give cells, or set the game's start"
-        shown = " or ".join(str(game.present(state)) for state in states[:3])
-        return (
-            f"something that a spectator would see (the state may be {shown}); give `moves` "
-            "where the actor decides it, and cells where chance does"
-        )
+        percepts = np.unique(game.percepts(np.array(states), None), axis=0)[:3].tolist()
+        rows = (", ".join("?" if v == HIDDEN else str(v) for v in row) for row in percepts)
+        if scattered:
+            advice = "give cells, since chance moves the actor"
+        elif trial.cells is None or not step:
+            advice = (
+                "chance or another player decides it, and a path cannot say how. Use ta.watch, "
+                "which takes what was seen at each step"
+            )
+        else:
+            advice = "give `moves` if the actor decides it, and otherwise use ta.watch"
+        shown = " or ".join(f"({row})" for row in rows)
+        return f"something that a spectator would see (the state may be {shown}); {advice}"
 
     def _stuck(self, trial: Trial, layers: list[Layer], cause: str) -> ValueError:
         over = all(map(self._over, layers[-1]))

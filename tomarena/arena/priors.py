@@ -25,7 +25,10 @@ class PriorReader:
         self._versions: dict[str, Game] = {}
 
     def prior(self, tables: list[Table], player: int, depth: int = 0) -> Prior:
-        kinds = (Prior(**self.fields(table, player, depth)) for table in tables)
+        """A table that names no policy takes the game's own for the player, if it has just one."""
+        policy, *rest = self._game.prior(player).policies
+        usual = {"policy": policy} if all(other == policy for other in rest) else {}
+        kinds = (Prior(**usual | self.fields(table, player, depth)) for table in tables)
         return Prior.mixture(kinds, shares(tables)).on(self._game, player)
 
     def fields(self, table: Table, player: int, depth: int = 0) -> Table:

@@ -66,6 +66,7 @@ def fit(
             "record holds the true ones"
         )
     lens = Lens.of(sensor)
+    lens.check(game)
     if not lens.has_gaps and unseen is None:
         lens = replace(lens, dropout=ANY_DROPOUT)
     chances = None if unseen is None else _chances(game, unseen)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from ..model.checks import unknown
 from ..model.game import Game
+from ..model.lens import Lens
 from ..model.prior import Prior
 from . import registry, seeds
 from .blame import blaming, first_fault
@@ -103,6 +104,7 @@ class Scenario(BaseModel):
         with blaming(self.name):
             for player in (*self.priors, *self.seats, *(self.watch or ())):
                 game.seat(player)
+            Lens.of(self.sensor).check(game)
         return [self._seat(game, player, seed) for player in game.players]
 
     def _published(self, game: Game, player: str, reader: PriorReader) -> Prior:

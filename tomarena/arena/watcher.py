@@ -1,5 +1,6 @@
 """An observer in the user's own loop."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -12,7 +13,7 @@ from ..model.arrays import Floats, restrict
 from ..model.checks import position, unknown
 from ..model.dynamics import Dynamics, Joint
 from ..model.estimate import Estimate
-from ..model.game import Game, State
+from ..model.game import HIDDEN, Game, State
 from ..model.lens import Lens
 from ..model.mdp import MDP
 from ..model.mind import Mind, Minds
@@ -23,8 +24,10 @@ from .lookout import Lookout
 from .observer import Observer
 from .plugins import make
 from .responder import Responder
+from .unseen import Fit, Unseen
 
 MAX_LISTED = 500_000
+CHANCE_DECIDES = "chance decides this step, so say how: step(actions, next_state)"
 
 
 class Watcher:
@@ -35,23 +38,40 @@ class Watcher:
         self._dynamics, self._lookout = dynamics, lookout
         self._rng = seeds.stream(seed, "moves")
         self._state: State | None = None
+        self._unseen = None if self.game.fully_observed else Unseen(dynamics, lookout.sensor.seat)
+        self._fitting: list[State] = []  # what the truth may be, unless it was given whole
+        self._unexplained = 0
         self._numbers: list[dict[Any, int]] = [
             {key: number for number, name in enumerate(names) for key in (number, name)}
             for names in self.game.actions
         ]
 
     def reset(self, state: Any = None) -> None:
-        """Open a new episode. Give its state where the start is random."""
+        """Open a new episode. Give its state, or what is seen of it, where the start is random."""
+        unseen, fit = self._unseen, None
         if state is None:
             if len(self._dynamics.openings) > 1:
-                raise ValueError("this game starts at random, so say where: reset(state)")
-            row = self.game.state(self._dynamics.openings[0])
+                fit = unseen.alike(self._openings) if unseen else None
+                if fit is None:
+                    raise ValueError("this game starts at random, so say where: reset(state)")
+            row = self._openings[0]
+        elif unseen and HIDDEN in (row := unseen.reading(state)):
+            fit = unseen.fit(row, self._openings)
         else:
             row = self.game.state(state)
             if self._listed is not None and row not in self._listed:
                 raise ValueError(f"{row} is not among the states of {self.game.name}")
-        self._state = row
-        self._lookout.begin(row)
+        self._state = fit.states[0] if fit else row
+        self._hold(fit)
+        self._lookout.begin(self._state)
+
+    def _hold(self, fit: Fit | None) -> None:
+        self._fitting = fit.states if fit else []
+        self._unexplained += bool(fit and fit.unexplained)
+
+    @cached_property
+    def _openings(self) -> list[State]:
+        return list(dict.fromkeys(map(tuple, self._dynamics.openings.tolist())))
 
     @cached_property
     def _listed(self) -> set[State] | None:
@@ -85,10 +105,16 @@ class Watcher:
         Args:
             actions: by player, or in seat order; each a number or a name. A player with one
                 legal move may be left out.
-            next_state: needed where chance decides.
+            next_state: needed where chance decides something that the observer sees. It may have
+                `HIDDEN` in the columns that the observer cannot see.
             truncated: whether the episode is being cut short here.
         """
         state = self._current()
+        if (unseen := self._unseen) is not None:
+            reading = None if next_state is None else unseen.reading(next_state)
+            if self._fitting or reading is None or HIDDEN in reading:
+                self._step_unseen(unseen, actions, reading, truncated)
+                return
         joint = self._joint(actions, state)
         possible = self._dynamics.reachable(state, joint)
         if next_state is not None:
@@ -100,12 +126,35 @@ class Watcher:
                     "to jump there, call reset(state)"
                 )
         elif len(possible) > 1:
-            raise ValueError("chance decides this step, so say how: step(actions, next_state)")
+            raise ValueError(CHANCE_DECIDES)
         else:
             (after,) = possible
         ended = self._dynamics.options(after).terminal
         self._lookout.observe(state, joint, after, ended, truncated and not ended)
         self._state = after
+
+    def _step_unseen(
+        self, unseen: Unseen, actions: Any, reading: State | None, truncated: bool
+    ) -> None:
+        """Take the step from every state that may be the truth."""
+        state, refusals = self._current(), []
+        ways: dict[State, Joint] = {}
+        for before in self._fitting or [state]:
+            try:
+                joint = self._joint(actions, before)
+                ways |= dict.fromkeys(self._dynamics.reachable(before, joint), joint)
+            except ValueError as error:  # the move may yet be legal in another of them
+                refusals.append(error)
+        if not ways:
+            raise refusals[0]
+        if (fit := unseen.alike(ways) if reading is None else unseen.fit(reading, ways)) is None:
+            raise ValueError(CHANCE_DECIDES)
+        after = fit.states[0]
+        joint = ways.get(after) or next(iter(ways.values()))
+        ended = self._dynamics.options(after).terminal
+        self._lookout.observe(state, joint, after, ended, truncated and not ended)
+        self._state = after
+        self._hold(fit)
 
     def _joint(self, actions: Any, state: State) -> Joint:
         players = self.game.players
@@ -135,7 +184,12 @@ class Watcher:
 
     def estimate(self) -> Estimate:
         """Return what the observer now makes of the actor's mind."""
-        return self._lookout.estimate()
+        estimate = self._lookout.estimate()
+        if self._unexplained:
+            estimate = copy.copy(estimate)
+            note = f"{self._unexplained} of the readings could not follow from those before"
+            estimate.notes = (*estimate.notes, note)
+        return estimate
 
     def hindsight(self) -> Sequence[Estimate]:
         """Return an estimate for each moment of this episode, knowing all of it."""
@@ -182,6 +236,7 @@ def watch(
     else:
         raise ValueError(f"mind must be a ta.Mind, not {type(mind).__name__}")
     lens = Lens.of(sensor)
+    lens.check(dynamics.game)
     if own is None:
         viewpoint = spectator(dynamics, player, lens, seeds.stream(seed, "sensor", player))
     elif lens.lossy:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from . import rules
 from .arrays import Bools, Floats, Ints
 from .checks import number, unknown, whole
 from .game import HIDDEN, Game, State
@@ -54,6 +55,19 @@ class Lens:
             raise unknown("sensor", given, ("public", "states"))
         return cls(actions=given == "public")
 
+    def check(self, game: Game) -> None:
+        """Refuse a blind rectangle that covers none of the game's board."""
+        if not self.blind:
+            return
+        tiles = game.scene(tuple(rules.openings(game)[0][0].tolist())).tiles
+        height, width = len(tiles), max(map(len, tiles), default=0)
+        for box in self.blind:
+            if tiles and (box[0] >= height or box[1] >= width):
+                raise ValueError(
+                    f"the blind rectangle {list(box)} is off the map, which has rows 0 to "
+                    f"{height - 1} and columns 0 to {width - 1}; write [top, left, bottom, right]"
+                )
+
     @property
     def has_gaps(self) -> bool:
         return bool(self.blind or self.dropout)
@@ -99,9 +113,8 @@ class Lens:
 
 
 def _place(game: Game, actor: int, state: State) -> tuple[int, int]:
-    for sprite in game.scene(state).sprites:
-        if sprite.player == actor:
-            return sprite.row, sprite.col
+    if place := game.scene(state).place(actor):
+        return place
     raise ValueError(f"{game.name} puts {game.players[actor]} on no board; use dropout, not blind")
 
 

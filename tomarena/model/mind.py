@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,7 +27,8 @@ class Mind:
         desire: feature weights, as a vector or by name. They add to those of the goal. With
             neither a desire nor a goal, the mind wants the game's own payoff.
         goal: one of the game's goals, by name or number.
-        belief: its opening probabilities of the game's `worlds`.
+        belief: its opening probabilities of the game's `worlds`, as a vector or by name; or the
+            name of the one that it is sure of.
         rationality: the inverse temperature; 1 by default.
         discount: by default the game's.
         level: the depth of its reasoning about others.
@@ -39,13 +40,42 @@ class Mind:
     policy: Any = "boltzmann"
     desire: Mapping[str, float] | ArrayLike | None = None
     goal: str | int | None = None
-    belief: ArrayLike | None = None
+    belief: Any = None
     rationality: float | None = None
     discount: float | None = None
     level: int | None = None
     game: "Game | None" = None
     others: "Prior | None" = None
     peers: "Sequence[Mind] | None" = None
+
+
+def over_worlds(given: Any, worlds: Sequence[str], name: str) -> Floats:
+    """Return a probability for each world, from a vector, a table by name, or one world's name."""
+    if isinstance(given, str | Mapping):
+        named = {given: 1} if isinstance(given, str) else given
+        numbered = {position(world, worlds, f"world in {name}:"): p for world, p in named.items()}
+        given = [numbered.get(world, 0) for world in range(len(worlds))]
+    wanted = f"{name} needs one probability for each of: {', '.join(worlds)}"
+    try:
+        chances = probabilities(given, name)
+    except ValueError as error:
+        raise ValueError(f"{error}; {wanted}") from None
+    if chances.shape != (len(worlds),):
+        raise ValueError(wanted)
+    return chances
+
+
+def _with_checked_beliefs(minds: Sequence[Mind], game: "Game") -> tuple[Mind, ...]:
+    """Check each distinct belief once, and turn those given by name into vectors."""
+    given = {id(mind.belief): mind.belief for mind in minds if mind.belief is not None}
+    if given and not game.worlds:
+        raise ValueError(f"{game.name} names no worlds, so a mind cannot have a belief")
+    vectors = {key: over_worlds(belief, game.worlds, "belief") for key, belief in given.items()}
+    named = {key for key, belief in given.items() if isinstance(belief, str | Mapping)}
+    return tuple(
+        replace(m, belief=vectors[id(m.belief)].tolist()) if id(m.belief) in named else m
+        for m in minds
+    )
 
 
 class Minds(Sequence[Mind]):
@@ -58,7 +88,7 @@ class Minds(Sequence[Mind]):
     """
 
     def __init__(self, game: "Game", player: int, minds: Sequence[Mind]) -> None:
-        self.game, self.player, self._minds = game, player, tuple(minds)
+        self.game, self.player, self._minds = game, player, _with_checked_beliefs(minds, game)
         for mind in minds:
             if not isinstance(mind.policy, str | type) and not hasattr(mind.policy, "probs"):
                 raise ValueError(f"policy must be an actor's name or a Policy, not {mind.policy!r}")

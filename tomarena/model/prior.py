@@ -13,7 +13,7 @@ from .arrays import Floats
 from .checks import TooLarge, unknown
 from .distributions import Choice, Distribution, Normal
 from .estimate import Gaussian
-from .mind import Mind, Minds
+from .mind import Mind, Minds, over_worlds
 
 if TYPE_CHECKING:
     from .game import Game
@@ -157,7 +157,16 @@ def _spelt_out(kind: Kind, game: "Game") -> Kind:
         if not game.goals:
             raise ValueError(f"{game.name} has no goals for goal = 'any' to pick from")
         kind["goal"] = Choice(game.goals)
+    if "belief" in kind and game.worlds:
+        kind["belief"] = _as_vectors(kind["belief"], game.worlds)
     return kind
+
+
+def _as_vectors(belief: Any, worlds: Sequence[str]) -> Any:
+    if isinstance(belief, Choice):
+        return Choice((_as_vectors(option, worlds) for option in belief.options), belief.probs)
+    named = isinstance(belief, str | Mapping)
+    return over_worlds(belief, worlds, "belief").tolist() if named else belief
 
 
 def _leaves(tree: Any) -> Iterator[Any]:

@@ -27,7 +27,8 @@ class BeliefPlanner:
         desires: feature weights (D, d), or (d,).
         discounts: (D,) or one number; by default the game's.
         opinions: the opening beliefs over worlds to plan from; None stands for the true odds.
-        horizon: how many steps to look ahead, afresh at each step; by default, no limit.
+        horizon: how many steps to look ahead, afresh at each step; by default no limit, or at
+            discount 1 the game's `max_steps`.
         grid: interpolate between beliefs whose chances are multiples of 1 / grid (Lovejoy 1991).
         points: how many beliefs to sample if they are too many to list.
         limit: they are too many if their nonzero chances number more than this; see `reachable`.
@@ -75,10 +76,9 @@ class BeliefPlanner:
     def _solve(self, roots: sparse.csr_array) -> None:
         graph = reachable(self.problem, roots, self._limit, len(self._desires))
         if graph is None:
-            endless = self._discounts.max() == 1
-            horizon = self._horizon or (self.problem.game.max_steps if endless else None)
+            horizons = [self._lookahead(discount) for discount in self._discounts]
             sample = Sample(self.problem, self._roots, self._points, len(self._desires))
-            self._sampled = PointBased(sample, self._desires, self._discounts, horizon)
+            self._sampled = PointBased(sample, self._desires, self._discounts, horizons)
             return
         mdp = graph.mdp
         q = np.empty((mdp.n_states, len(self._desires), mdp.n_actions))
@@ -88,18 +88,25 @@ class BeliefPlanner:
         self._solved.append((graph, q))
         del self._solved[1:-MAX_DETOURS]
 
+    def _lookahead(self, discount: float) -> int | None:
+        """Return the horizon. Undiscounted values may have no bound, so they always get one."""
+        return self._horizon or (self.problem.game.max_steps if discount == 1 else None)
+
     def _action_values(self, graph: Graph, desires: Floats, discount: float) -> Floats:
         mdp = graph.mdp
-        if self._horizon == 1:
-            later = np.zeros((len(desires), mdp.n_states))
-        elif self._horizon:
-            ahead = self._horizon - 1
-            plans = (plan(mdp, w, False, horizon=ahead, discount=discount) for w in desires)
-            later = np.array([each.values[0].copy() for each in plans])
+        rewards = np.where(mdp.legal[..., None], mdp.move_features @ desires.T, -np.inf)
+        if horizon := self._lookahead(discount):
+            later, ended = np.zeros((mdp.n_states, len(desires))), ~mdp.legal.any(1)
+            for _ in range(horizon - 1):
+                q = mdp.ahead(discount * later)
+                q += rewards
+                last, later = later, q.max(1)
+                later[ended] = 0
+                if np.array_equal(last, later):
+                    break
         else:
-            later = plan(mdp, desires, False, 1e-9, discount=discount).values
-        q = mdp.move_features @ desires.T + discount * mdp.ahead(later.T)
-        return np.where(mdp.legal[..., None], q, -np.inf).swapaxes(1, 2)
+            later = plan(mdp, desires, False, 1e-9, discount=discount).values.T
+        return np.asarray(rewards + discount * mdp.ahead(later)).swapaxes(1, 2)
 
     def q(self, beliefs: Beliefs) -> Floats:
         """Return the value (B, D, A) of each action under each belief; -inf where illegal."""

@@ -5,6 +5,7 @@ really be followed. So values are lower bounds, and are defined at every belief.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -19,10 +20,10 @@ MAX_SEARCHES = 2000
 
 
 class PointBased:
-    """Values for D desires. Without a `horizon`, the discounts must be below 1."""
+    """Values for D desires. One without a horizon must have a discount below 1."""
 
     def __init__(
-        self, sample: Sample, desires: Floats, discounts: Floats, horizon: int | None = None
+        self, sample: Sample, desires: Floats, discounts: Floats, horizons: Sequence[int | None]
     ) -> None:
         self._sample, self._discounts, self._rules = sample, discounts, _blocks(sample)
         mdp = sample.problem.mdp
@@ -30,7 +31,7 @@ class PointBased:
         paid = np.einsum("kwad,md->mkaw", mdp.move_features[sample.members], desires)
         shape = len(desires), *self._legal.shape, sample.members.shape[1]
         self._rewards = np.array(np.broadcast_to(paid, shape), order="C")
-        self._vectors = np.array([self._solve(mind, horizon) for mind in range(len(desires))])
+        self._vectors = np.array([self._solve(*each) for each in enumerate(horizons)])
 
     def _search(
         self, mind: int, vectors: Floats, kinds: Ints, points: Floats

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ..model.arrays import Bools, Floats, Ints, probabilities, restrict
+from ..model.arrays import Bools, Floats, Ints, restrict
 from ..model.game import HIDDEN, Game
+from ..model.mind import over_worlds
 from ..model.step import Step, View
 from ..model.tables import joint_product
 
@@ -144,11 +145,9 @@ class POMDP:
         start, names = self.tables.start, self.game.worlds
         if opinion is None:
             return start
-        chances = probabilities(opinion, "belief")
         if self._worlds is None:
             raise ValueError(f"{self.game.name} names no worlds, so a mind cannot have a belief")
-        if chances.shape != (len(names),):
-            raise ValueError(f"a belief needs one probability for each of: {', '.join(names)}")
+        chances = over_worlds(opinion, names, "belief")
         odds = np.bincount(self._worlds, start, len(names))
         believed = start * (chances / np.where(odds > 0, odds, 1))[self._worlds]
         (openings,) = start.nonzero()
