@@ -42,7 +42,7 @@ def test_auto_says_when_it_has_no_model(monkeypatch):
 
 def test_letters_are_read_where_the_opening_scene_has_no_directions():
     letters, words = (
-        ta.infer("false_belief", [{"moves": moves}], "frequency")
+        ta.infer("false_belief", [{"moves": moves}], "uniform")
         for moves in ("." * 16 + "EEENNN", "stay " * 16 + "right " * 3 + "up " * 3)
     )
     assert letters.equals(words) and letters.select("row", "col").row(-1) == (0, 3)
