@@ -8,6 +8,7 @@ from scipy import optimize
 
 import tomarena as ta
 from tests import toys
+from tomarena.inference import climbing
 from tomarena.inference.entropy import latent_online
 
 GAME = {"name": "terrain", "map": "*.~\n.@.", "terrains": {"*": "flowers", "~": "water"}}
@@ -153,3 +154,41 @@ def test_forgetting_follows_a_change_through_noise():
 def test_bad_readings_are_named(method, episodes, options, message):
     with pytest.raises(ValueError, match=message):
         ta.fit(method, toys.chain(), episodes, **options)
+
+
+WALK = [(0, 4, 0), (0, 5, 0), (0, 6, 0), (0, 7, 0), (0, 8, 0), (0, 8, 1)], [4, 4, 4, 4, 0]
+
+
+@pytest.mark.parametrize("discount", [0.999, 0.99, 0.9])
+def test_a_prior_that_would_never_end_the_episode_does_not_trap_the_fit(discount):
+    game = ta.make("goals", map="A...S...B", discount=discount)
+    clear = ta.fit("maxcausal", game, [WALK] * 20).desire
+    noisy = ta.fit("maxcausal", game, [WALK] * 20, sensor={"noise": 0.01})
+    assert clear.mean[0] < -4 and not noisy.notes
+    assert noisy.desire.mean == pytest.approx(clear.mean, abs=0.1)
+    assert noisy.desire.std == pytest.approx(clear.std, abs=0.1)
+    believed = ta.fit("believed_dynamics", game, [WALK] * 20).desire
+    assert believed.mean == pytest.approx(clear.mean, abs=0.2)
+
+
+@pytest.mark.parametrize("method", ["maxcausal", "believed_dynamics"])
+def test_nor_does_it_trap_maximum_likelihood(method):
+    game = ta.make("goals", map="A...S...B")
+    options = [{}, {"sensor": {"noise": 0.01}}] if method == "maxcausal" else [{}]
+    for option in options:
+        step, a, b = ta.fit(method, game, [WALK] * 20, prior=None, **option).desire.mean
+        assert step < -4 and b > a
+
+
+@pytest.mark.parametrize("sensor", [{"noise": 0.01}, {"dropout": 0.3}, {"blind": [[0, 6, 0, 8]]}])
+def test_nor_does_it_trap_the_observer(sensor):
+    game, priors = {"name": "goals", "map": "A...S...B"}, {"player_0": {"goal": "B"}}
+    scenario = toys.scenario(game=game, episodes=8, steps=30, sensor=sensor, priors=priors)
+    step, a, b = ta.run(scenario, ["maxcausal"], 0).frames[-1].reports[0].estimate["desire"]["mean"]
+    assert step < -1 and b > a + 1
+
+
+def test_a_stalled_climb_says_so(monkeypatch):
+    monkeypatch.setattr(climbing, "MAX_RETREATS", 0)
+    found = ta.fit("maxcausal", arms(), [([0, 1], [0])] * 20, sensor={"noise": 0.5})
+    assert "standard deviations short" in found.notes[0]

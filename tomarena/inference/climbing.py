@@ -57,7 +57,7 @@ class Point:
         strengths, directions = self._axes
         along = (self.gradient - self.z) @ directions / (1 + abs(strengths))
         if self.flat:  # Where the evidence says nothing, the gradient is only noise.
-            along[abs(strengths) < 1] = 0
+            along[(abs(strengths) < 1) & (abs(self.gradient @ directions) < 1)] = 0
         return np.asarray(directions @ along)
 
     @property

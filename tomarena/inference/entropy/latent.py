@@ -21,6 +21,7 @@ from .posterior import WEAK, Ascent, Coordinates
 
 FLOOR = 1e-100  # under each move's chance, so that every path can still be weighed
 NEAR = 1.0  # the squared standard deviations within which Newton's method takes over from EM
+OPENING_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,19 @@ class Marginal:
         """Return the prior's mean or, if values are unbounded there, a point where they are not."""
         return Ascent(self.mdp, self.space, np.zeros(self.mdp.legal.shape)).tangent.z
 
+    def face_value(self, packed: Packed, counts: Floats) -> Floats:
+        """Return the fit to the moves that the readings suggest, whatever the desire.
+
+        A desire that all but forbids the moves puts them down to the sensor, and so feels no pull
+        from them. A climb from here avoids that plateau.
+        """
+        legal = self.mdp.legal
+        aimless, scores = legal / legal.sum(1, keepdims=True).clip(1), np.zeros((*legal.shape, 0))
+        hidden = smooth(self.trellis.chain.links, packed, aimless, scores)[1]
+        ascent = Ascent(self.mdp, self.space, (hidden + counts) * legal)
+        ascent.climb(NEAR, OPENING_STEPS)
+        return ascent.tangent.z
+
     def at(self, z: Floats, near: Guess | None, packed: Packed, counts: Floats) -> Guess | None:
         """Score the stretches and the counts of sure moves; None if values are unbounded."""
         space, start = self.space, near.plan.values if near else None
@@ -56,7 +70,7 @@ class Marginal:
             slopes = planned.q_gradient(planned.value_gradient(1e-9)) @ space.axes
         except Endless:
             return None
-        policy = planned.policy + FLOOR
+        policy = np.maximum(planned.policy, FLOOR)
         scores = slopes - policy[:, None] @ slopes
         total, hidden, spread = smooth(self.trellis.chain.links, packed, policy, scores)
         if total == -np.inf:
@@ -67,7 +81,9 @@ class Marginal:
         expected = moves[seen].sum(1, keepdims=True) * policy[seen]
         missing = rows.T * hidden[seen].ravel() @ rows + (spread + spread.T) / 2
         information = rows.T * expected.ravel() @ rows - missing
-        total += float(planned.log_likelihood(counts))
+        # A move that only the floor allowed is charged its true chance, as in the gradient.
+        floored = np.where(planned.policy < FLOOR, hidden, 0)
+        total += float(planned.log_likelihood(counts + floored) - floored.sum() * np.log(FLOOR))
         gradient = moves[seen].ravel() @ rows
         return Guess(z, total, gradient, information, space.flat, planned, scores, missing)
 
@@ -88,8 +104,9 @@ def fit(trellis: Trellis, prior: Gaussian | float | None = WEAK) -> Estimate:
         return (found := at(z, near)) and found.complete()
 
     # EM's steps are short and sure (Lange 1995), but crawl near the top when much is hidden.
-    if not (start := em(marginal.origin(), None)):
+    starts = [em(z, None) for z in (marginal.face_value(packed, trellis.counts), marginal.origin())]
+    nears = [climb(em, start, NEAR) for start in starts if start]
+    if not nears:
         raise ValueError("the prior's mean desire all but rules the episodes out; weaken it")
-    near = climb(em, start, NEAR)
-    top = climb(at, at(near.z, near) or near)
+    top = max((climb(at, at(near.z, near) or near) for near in nears), key=lambda end: end.height)
     return marginal.estimate(top, top.notes())

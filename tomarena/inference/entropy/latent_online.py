@@ -21,6 +21,7 @@ PLANNING_PASSES = 10
 MAX_STEPS = 4
 CLOSE_ENOUGH = 0.01
 N_DRAWS = 32
+LOST = "the fit is out of date: the desires tried all but rule the latest readings out"
 
 
 class OnlineLatent:
@@ -33,7 +34,8 @@ class OnlineLatent:
         self._chain, self._trellis, self._forgetting = chain, Trellis(chain), forgetting
         self._marginal = Marginal(self._trellis, prior)
         self._longest = min(LONGEST_STRETCH, 0.5 / max(1 - forgetting, 1e-9))
-        self._moves = self._refitted = 0
+        self._moves = self._refitted = self._restarted = 0
+        self._lost = False
         z = self._marginal.origin()
         self._pull, self._hold = np.zeros(len(z)), np.zeros((len(z), len(z)))
         top = self._marginal.at(z, None, self._trellis.packed(), self._trellis.counts)
@@ -72,6 +74,8 @@ class OnlineLatent:
 
     def estimate(self) -> Estimate:
         notes = self._top.notes(1.0)
+        if self._lost:
+            notes.append(LOST)
         if breaks := self._trellis.breaks:
             notes.append(f"{breaks} of the readings were impossible under the game's rules")
         return self._marginal.estimate(self._top, notes)
@@ -100,8 +104,14 @@ class OnlineLatent:
                 information=found.information + self._hold,
             )
 
-        if start := at(top.z, top):
-            self._adopt(climb(at, start, CLOSE_ENOUGH, MAX_STEPS))
+        starts = [at(top.z, top)]
+        if not starts[0] or self._moves >= min(2 * self._restarted, self._restarted + WINDOW):
+            self._restarted = self._moves  # A climb from the last top may be stuck on a plateau.
+            starts.append(at(self._marginal.face_value(packed, trellis.counts), top))
+        ends = [climb(at, start, CLOSE_ENOUGH, MAX_STEPS) for start in starts if start]
+        self._lost = not ends
+        if ends:
+            self._adopt(max(ends, key=lambda end: end.height))
 
     def _fold(self, stretches: list[Stretch]) -> None:
         top = self._top
@@ -112,7 +122,7 @@ class OnlineLatent:
 
     def _adopt(self, top: Guess) -> None:
         self._top, self._draws = top, even_draws(top.root, N_DRAWS)
-        self._policy = (top.plan.policy + FLOOR)[None]
+        self._policy = np.maximum(top.plan.policy, FLOOR)[None]
         self._filter()
 
     def _filter(self) -> None:

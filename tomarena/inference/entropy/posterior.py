@@ -111,7 +111,7 @@ class Ascent:
 
     def _advance(self) -> bool:
         """Take as much of the step as makes progress, if any does."""
-        here, share = self.tangent, 1.0
+        here, share = self.tangent, 1 / max(1, abs(self.step).max() * self.space.flat)
         for _ in range(MAX_RETREATS):
             there, promise = self._tangent(here.z + share * self.step, here), share * self.distance
             if there is None:
@@ -150,7 +150,7 @@ class Ascent:
         self.tangent, self.information, self.root = at, information, covariance_root(information)
         along, variances = gradient @ self.root, (self.root**2).sum(0)
         if self.space.flat:  # Where the evidence says nothing, the gradient is only noise.
-            along[variances > 0.5] = 0
+            along[(variances > 0.5) & (abs(along) < 1)] = 0
             self._widest = math.sqrt(variances.max())
         self.step, self.distance = self.root @ along, float(along @ along)
 
