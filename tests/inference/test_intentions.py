@@ -182,3 +182,14 @@ def test_bad_input_is_named(method, options, message):
         ta.fit(method, corridor(3), [out_and_back(3)], **options)
     with pytest.raises(ValueError, match="at least one move"):
         ta.fit(method, corridor(3), [([0], [])])
+
+
+@pytest.mark.parametrize(
+    ("method", "options"), [("dp_intentions", {}), ("em_intentions", {"clusters": 1})]
+)
+def test_one_cluster_has_the_error_bars_of_one_desire(method, options):
+    mdp, episodes = arms(np.eye(3)), [([0] * 4, [0, 0, 0, 1])] * 2
+    pooled = ta.fit("maxcausal", mdp, episodes).desire
+    found = ta.fit(method, mdp, episodes, **options).desire
+    assert found.mean == pytest.approx(pooled.mean, abs=0.02)
+    assert found.cov == pytest.approx(pooled.cov, rel=0.02)

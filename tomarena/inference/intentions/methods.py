@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from ...model.checks import number, whole
-from ...model.estimate import Estimate, Gaussian, Samples
+from ...model.estimate import Estimate, Gaussian
 from ...model.mdp import MDP
 from ...model.mixture import Mixture
 from ..discounting import usable_discount
@@ -182,8 +182,11 @@ def _estimate(found: Clusters, newcomers: Sequence[Tangent] = (), novelty: float
     plans = [at.plan for at in (*found.tangents, *newcomers)]
     weights = np.append((1 - novelty) * found.shares, [novelty / NEWCOMERS] * len(newcomers))
     desires = np.array([planned.weights for planned in plans])
+    assert found.covariances is not None
+    offsets = found.desires - (mean := found.shares @ found.desires)
+    within = np.tensordot(found.shares, found.covariances, 1)
     return Estimate(
-        desire=Samples(found.desires, found.shares),
+        desire=Gaussian(mean, within + offsets.T * found.shares @ offsets),
         diagnostics={"clusters": len(np.unique(found.memberships.argmax(1)))},
         policy=Mixture(np.array([planned.policy for planned in plans]), weights, desires),
         checkpoint=found,
