@@ -6,6 +6,7 @@ import pytest
 
 import tomarena as ta
 from tests import toys
+from tomarena.arena import registry
 
 
 def test_the_designs_loop():
@@ -77,9 +78,14 @@ def test_an_mdp_is_a_game_with_integer_states():
         watcher.predict()
 
 
-@pytest.mark.parametrize("observer", ["auto", "maxcausal", "markov", "smc(particles=16)"])
+@pytest.mark.parametrize("observer", registry.names("observer"))
 def test_a_copied_or_pickled_watcher_goes_on_alike(observer):
-    watcher = ta.watch("rps", observer)
+    try:
+        watcher = ta.watch("rps", observer)
+    except ValueError as error:
+        if "needs" not in str(error):
+            raise
+        pytest.skip(str(error))
     watcher.step((0, 1))
     twins = [watcher, copy.deepcopy(watcher), pickle.loads(pickle.dumps(watcher))]
     for twin in twins:

@@ -52,7 +52,7 @@ class Refitter:
             raise unknown("likelihood", likelihood, LIKELIHOODS)
         self.mdp, self._method, self._likelihood = mdp, method, likelihood
         self._iterations = whole(iterations, "iterations", 1)
-        self._accepted = inspect.signature(method).parameters
+        self._accepted = set(inspect.signature(method).parameters)
         usual = min(1 + mdp.transitions.nnz // TRANSITIONS_PER_MOVE, LONGEST_WAIT)
         self._every = usual if every is None else whole(every, "every", 1)
         self._window = Window(
