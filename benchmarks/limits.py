@@ -1,6 +1,6 @@
 """Observers with limits of their own: speed, growth with history, and honest error bars.
 
-Run `python -m benchmarks.limits [speed|coverage] [--seeds N]`.
+Run `python -m benchmarks.limits [speed|memories|coverage] [--seeds N]`.
 """
 
 import argparse
@@ -33,11 +33,11 @@ def variant(name: str, sensor: str | None = None, longer: int = 1) -> ta.Scenari
     return scenario.model_copy(update=changes | {"sensor": SENSORS.get(sensor) or scenario.sensor})
 
 
-def pace(scenario: ta.Scenario, observer: str) -> tuple[float, float, float]:
+def pace(scenario: ta.Scenario, observer: str, seed: int = 0) -> tuple[float, float, float]:
     """Return a match's steps per CPU second, its slowest step in ms, and the observer's MB."""
     made = ta.make_observer(observer)
     times, last = [], time.process_time()
-    for _ in ta.Match(scenario, [made], FIRST_SEED):
+    for _ in ta.Match(scenario, [made], FIRST_SEED + seed):
         times.append(time.process_time() - last)
         last = time.process_time()
     return len(times) / sum(times), 1e3 * max(times[1:]), len(pickle.dumps(made)) / 1e6
@@ -69,6 +69,20 @@ def speed() -> None:
         row(name, sensor or "public", observer, *np.column_stack([short, long]).ravel())
 
 
+def memories() -> None:
+    header(
+        "The exact observer of policies with a memory, over three matches",
+        *("Scenario", "Sensor", "Steps/s", "Slowest step, ms"),
+    )
+    noise, blind = {"noise": 0.05}, {"blind": [[0, 0, 2, 4]]}
+    cases = [("goal_switching", noise), ("doors_keys_gems", noise)]
+    for name, sensor in [*cases, ("false_belief_second", blind), ("signalling", blind)]:
+        scenario = load(name).model_copy(update={"sensor": sensor})
+        ta.run(name, ["exact"])  # compiles
+        rates, slowest, _ = np.transpose([pace(scenario, "exact", seed) for seed in range(3)])
+        row(name, *sensor, 1 / np.mean(1 / rates), slowest.max())
+
+
 def coverage(seeds: int) -> None:
     observers = ["maxcausal", "smc"]
     header(
@@ -91,10 +105,12 @@ def coverage(seeds: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["speed", "coverage"])
+    parser.add_argument("part", nargs="?", choices=["speed", "memories", "coverage"])
     parser.add_argument("--seeds", type=int, default=40)
     arguments = parser.parse_args()
-    if arguments.part != "coverage":
+    if arguments.part in (None, "speed"):
         speed()
-    if arguments.part != "speed":
+    if arguments.part in (None, "memories"):
+        memories()
+    if arguments.part in (None, "coverage"):
         coverage(arguments.seeds)

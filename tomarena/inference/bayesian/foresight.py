@@ -45,7 +45,7 @@ def _next_steps(view: View, player: int) -> dict[int, Step]:
     for state, joint in dict(zip(states.tolist(), joints, strict=True)).items():
         if not tables.terminal[state]:
             legal = frozen(tables.legal[player][state].copy())
-            after = View(view.game, tuple(tables.states[state].tolist()), legal)
+            after = View(view.game, tuple(tables.states[state].tolist()), legal, legal)
             actions = tuple(map(int, np.unravel_index(joint, tables.n_actions)))
             steps[state] = Step(view, after, actions, player)
     return steps

@@ -5,6 +5,7 @@ general one.
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from .passes import RULED_OUT, forward
 from .trellis import Stretch, pack
 
 __all__ = ["RULED_OUT", "Direct", "Forward", "Tracker", "action_evidence", "log_chance"]
+
+VIEWS_KEPT = 1024
 
 
 def log_chance(chances: Floats) -> Floats:
@@ -83,9 +86,21 @@ class Direct(Tracker):
 
     def __init__(self, crowd: Crowd) -> None:
         self.crowd = crowd
+        self._views: dict[View, View] = {}
+
+    def _actors(self, view: View) -> View:
+        """Return the view from the actor's seat. It is kept, since a view caches its index."""
+        if view not in self._views:
+            if len(self._views) == VIEWS_KEPT:
+                self._views.clear()
+            self._views[view] = replace(view, own_legal=view.legal)
+        return self._views[view]
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_views": {}}
 
     def begin(self, view: View) -> None:
-        self._perceive(Percept(view))
+        self._perceive(Percept(self._actors(view)))
 
     def _perceive(self, percept: Percept) -> None:
         self.crowd, self.view = self.crowd.after(percept), percept.view
@@ -103,6 +118,7 @@ class Direct(Tracker):
             log_chances = log_chance(self.probs() @ evidence)
             if guessed:
                 self.caveat = GUESSED
+        step = Step(self.view, self._actors(step.after), *step[2:])
         self._perceive(Percept(step.after, step))
         return log_chances
 

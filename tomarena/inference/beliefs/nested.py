@@ -5,7 +5,6 @@ This is the belief of a finitely nested interactive POMDP (Gmytrasiewicz and Dos
 
 import copy
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +13,10 @@ from ...model.arrays import Floats, softmax
 from ...model.crowd import Crowd
 from ...model.lens import CLEAR
 from ...model.step import Percept
-from ..bayesian.branching import Branch, Branching
+from ..bayesian.branching import Branching
+from ..bayesian.growth import Branch
+
+ROOM = 4096  # updates of the other's minds that are remembered, since impressions share them
 
 
 class Impression(Branching):
@@ -27,17 +29,16 @@ class Impression(Branching):
 
     def __init__(self, crowd: Crowd, prior: Floats, seat: int) -> None:
         super().__init__(crowd, CLEAR, seat)
-        self._log_weights = np.log(prior)
+        self._log_weights, self._room = np.log(prior), ROOM // len(prior)
 
     def after(self, percept: Percept) -> "Impression":
         """Return the impression that follows. That of the other's mind outlasts an episode."""
-        # An observer who sees everything hands on its own views, with its own moves or none.
-        twin, view = copy.copy(self), replace(percept.view, own_legal=percept.view.legal)
+        twin = copy.copy(self)
         vars(twin).pop("key", None)
         if percept.step is None:
-            twin.begin(view)
+            twin.begin(percept.view)
         else:
-            log_weights = self._log_weights + twin.advance(percept.step._replace(after=view))
+            log_weights = self._log_weights + twin.advance(percept.step)
             twin._log_weights = log_weights - log_weights.max()
         return twin
 
