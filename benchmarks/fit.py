@@ -82,7 +82,7 @@ def speed(sizes: tuple[int, ...] = (1024, 4096)) -> None:
 
 
 def large() -> None:
-    speed((16384,))
+    speed((16384, 65536))
 
 
 def coverage(n_minds: int = 50) -> None:
