@@ -1,5 +1,6 @@
 """What a responder expects of a match: where it stands, and how the others will play."""
 
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,7 @@ from tomarena.inference.reduction import Habits
 from tomarena.model.arrays import Floats, Ints, restrict
 from tomarena.model.tables import joint_product
 from tomarena.planning.beliefs import POMDP
+from tomarena.planning.evaluation import Endless
 
 from .planners import Boltzmann, Soft
 
@@ -111,7 +113,8 @@ class Outlook:
                 rough_rationality(estimate),
             )
             minds = [ta.Mind(desire=desire, rationality=care) for desire in desires]
-            return np.full(DESIRE_DRAWS, 1 / DESIRE_DRAWS), self._table(Soft(), minds)
+            with suppress(Endless):  # at discount 1, a drawn desire may have no plan
+                return np.full(DESIRE_DRAWS, 1 / DESIRE_DRAWS), self._table(Soft(), minds)
         return None
 
     def goal_policies(self, estimate: ta.Estimate) -> Floats:

@@ -89,7 +89,7 @@ class Refit(ta.Observer):
             mixture, mdp = self.refitter.mixture, self._reductions[self._seat].mdp
             desire = np.zeros(mdp.n_features)
             if mixture.desires is not None:
-                desire = rng.choice(mixture.desires, p=mixture.weights)
+                desire = np.asarray(rng.choice(mixture.desires, p=mixture.weights))
             elif self.refitter.estimate is not None:
                 raise ValueError("a method that infers no desire cannot play another seat")
             discount = usable_discount(mdp)

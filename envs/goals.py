@@ -158,6 +158,6 @@ def _scatter(walks: Floats, count: int, rng: np.random.Generator) -> list[Ints]:
     room = walks[tuple(places.T)]
     chosen = []
     for _ in range(count):
-        chosen.append(rng.choice(places[room >= 0.8 * room.max()]))
+        chosen.append(np.asarray(rng.choice(places[room >= 0.8 * room.max()])))
         room = np.minimum(room, 1.5 * abs(places - chosen[-1]).sum(1))
     return sorted(chosen, key=lambda place: place[::-1].tolist())

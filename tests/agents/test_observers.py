@@ -6,13 +6,19 @@ import pytest
 import tomarena as ta
 from benchmarks.real_data import mean_loss, throws
 from tests import toys
-from tomarena.arena import conformance, registry
+from tomarena.arena import conformance, registry, scenario
 
 
 @pytest.mark.parametrize("observer", registry.names("observer"))
 def test_every_observer_conforms(observer):
     checks = list(islice(conformance.observer_checks(observer), 3))
     assert [run() for _, run in checks] == [None] * len(checks) != []
+
+
+@pytest.mark.parametrize("name", scenario.shipped())
+def test_auto_watches_every_scenario(name):
+    short = scenario.load(name).model_copy(update={"episodes": 1, "steps": 2})
+    assert ta.run(short, ["auto"], seed=7).frames[-1].last
 
 
 @pytest.mark.parametrize("actor", registry.names("actor"))
@@ -61,8 +67,8 @@ def test_nearest_goal_ignores_the_path():
 
 def test_auto_trusts_the_model_when_it_fits_and_a_shortcut_when_it_does_not():
     def favourite(seats):
-        scenario = toys.scenario(game="goals", steps=40, seats=seats)
-        trust = ta.score(ta.run(scenario))[0]["estimate"]["diagnostics"]
+        record = ta.run(toys.scenario(game="goals", steps=40, seats=seats))
+        trust = ta.score(record)[0]["estimate"]["diagnostics"]
         return max(trust, key=trust.get)
 
     assert favourite({"player_0": {"rationality": 2}}) == "trust in exact"

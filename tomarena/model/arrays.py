@@ -69,4 +69,4 @@ def restrict(probs: Floats, legal: Bools) -> Floats:
     if not totals.all():
         kept = np.where(totals > 0, kept, legal)
         totals = kept.sum(-1, keepdims=True)
-    return kept / totals  # type: ignore[no-any-return]
+    return np.asarray(kept / totals)

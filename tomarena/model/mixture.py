@@ -57,7 +57,9 @@ class Mixture(Policy):
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """Return the policy (S, A) to follow for one episode."""
-        return self.table if self.stationary else rng.choice(self.tables, p=self.weights)
+        return np.asarray(
+            self.table if self.stationary else rng.choice(self.tables, p=self.weights)
+        )
 
     def begin(self, minds: Minds) -> Memory:
         shape = minds.game.tables.legal[minds.player].shape

@@ -135,7 +135,7 @@ class Tables:
     def uniform(self, player: int) -> Floats:
         """Return the policy (S, A) that picks evenly among legal moves."""
         legal = self.legal[player]
-        return legal / np.maximum(legal.sum(1, keepdims=True), 1)  # type: ignore[no-any-return]
+        return np.asarray(legal / np.maximum(legal.sum(1, keepdims=True), 1))
 
     def mdp(self, player: int = 0, others: Mapping[int, Floats] | None = None) -> MDP:
         """Return the problem that one player faces when the others' policies (S, A) are fixed.

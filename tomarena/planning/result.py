@@ -91,7 +91,7 @@ class Plan:
     def feature_expectations(self, start: ArrayLike | None = None) -> Floats:
         """Return the expected discounted sum (d,) of the features."""
         moves = self.occupancy(start).reshape(-1, *self.mdp.legal.shape).sum(0)
-        return self.mdp.paid(moves).sum(0)  # type: ignore[no-any-return]
+        return np.asarray(self.mdp.paid(moves).sum(0))
 
     @_each_mind
     def value_gradient(self, tol: float = 1e-12, start: ArrayLike | None = None) -> Floats:
@@ -127,7 +127,7 @@ class Plan:
         seen = tally.any(-1)
         odds = self.rationality * (self.q[seen] - self.q[seen].max(-1, keepdims=True))
         odds -= np.log(np.exp(odds).sum(-1, keepdims=True))
-        return tally[tally > 0] @ odds[tally[seen] > 0]  # type: ignore[no-any-return]
+        return tally[tally > 0] @ odds[tally[seen] > 0]  # type: ignore[no-any-return, unused-ignore]
 
     @_each_mind
     def log_likelihood_gradient(self, counts: ArrayLike) -> Floats:
@@ -139,7 +139,9 @@ class Plan:
         steps: Any = [(surprise, slopes)]
         if self.horizon:
             steps = zip(surprise, [*slopes[1:], np.zeros_like(slopes[0])], strict=True)
-        return np.sum([np.tensordot(now, self.q_gradient(later)) for now, later in steps], 0)  # type: ignore[no-any-return]
+        return np.asarray(
+            np.sum([np.tensordot(now, self.q_gradient(later)) for now, later in steps], 0)
+        )
 
     def _counts(self, counts: ArrayLike) -> Floats:
         tally = finite(counts, "counts")

@@ -1,6 +1,7 @@
 """What a soft actor believes that its moves do, how far ahead it looks, and how well it chooses."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -186,5 +187,5 @@ def discount(
         if scales
         else None,
         discount=Samples(grid, weights),
-        notes=found[weights.argmax()].notes,
+        notes=[*dict.fromkeys(n for e in compress(found, weights > 0.01) for n in e.notes)],
     )

@@ -50,7 +50,7 @@ class OnlineMaxCausal:
             return np.zeros(self.mdp.n_actions)
         logits, slopes = self._linearised(state)
         drawn = logits[:, None] + slopes @ self._root @ self._draws
-        return softmax(drawn.T).mean(0)  # type: ignore[no-any-return]
+        return np.asarray(softmax(drawn.T).mean(0))
 
     def observe(self, state: int, action: int) -> None:
         state = whole(state, "state", 0, self.mdp.n_states - 1)

@@ -67,7 +67,7 @@ def _contrasts(features: Floats, seen: Bools | slice) -> Floats:
 def covariance_root(information: Floats) -> Floats:
     """Return the posterior's principal axes as columns, each one standard deviation long."""
     strengths, directions = np.linalg.eigh(information)
-    return directions / np.sqrt(1 + np.maximum(strengths, 0))  # type: ignore[no-any-return]
+    return np.asarray(directions / np.sqrt(1 + np.maximum(strengths, 0)))
 
 
 class Ascent:

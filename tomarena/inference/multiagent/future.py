@@ -46,7 +46,7 @@ class Future:
         self._firsts = np.append(0, counts.cumsum()).astype(np.int32)
         self._steps = np.arange(len(rows) + 1, dtype=np.int32)
         # The chain is solved as an MDP whose actions are each state's plays, in order.
-        slots = np.arange(max(counts.max(), 1)) < counts[:, None]
+        slots = np.arange(counts.max(initial=1)) < counts[:, None]
         pointers = self.transitions.indptr[np.append(0, slots.cumsum())]
         parts = self.transitions.data, self.transitions.indices, pointers
         packed = sparse.csr_array(parts, (slots.size, tables.n_states))
