@@ -1,8 +1,9 @@
 """`maxcausal` against the baseline: `python -m benchmarks.fit [speed] [large] [coverage]`.
 
-Both sides start from an MDP's arrays and 2,000 moves' counts. Our time includes the one-off layout
-and the error bars; with no prior, our likelihood is checked to be as high as the baseline's.
-Times are CPU times; set OPENBLAS_NUM_THREADS=1, or idle BLAS threads count against both sides.
+The baseline starts from 2,000 moves' counts, and `ta.fit` from their episodes. Our time includes
+the one-off layout and the error bars; with no prior, our likelihood is checked to be as
+high as the baseline's. Times are CPU times; set OPENBLAS_NUM_THREADS=1, or idle BLAS threads count
+against both sides.
 """
 
 import copy
@@ -11,6 +12,7 @@ from functools import partial
 
 import numpy as np
 
+import tomarena as ta
 from tomarena.inference.entropy.maxcausal import fit
 from tomarena.inference.entropy.online import OnlineMaxCausal
 from tomarena.inference.evidence import Evidence
@@ -52,7 +54,10 @@ def compare(name: str, mdp: MDP, weights: np.ndarray) -> None:
     theirs = partial(baseline.fit, mdp.transitions, mdp.features, evidence.counts, mdp.discount)
     found = [fit(mdp, evidence, None).desire.mean]
     peer_time = race(lambda: found.append(theirs()), seconds=2)[0].cpu
-    fits = (lambda p=prior: fit(copy.copy(mdp), evidence, p) for prior in (DESIRE_SPREAD, None))
+    fits = (
+        lambda p=prior: ta.fit("maxcausal", copy.copy(mdp), episodes, prior=p)
+        for prior in (DESIRE_SPREAD, None)
+    )
     weak, flat = (time.cpu for time in race(*fits, rounds=9, seconds=1))
     ours, peer = plan(mdp, found[:2], tol=1e-9).log_likelihood(evidence.counts)
     assert ours > peer - 1e-3, f"our log-likelihood is {ours}, and the baseline's {peer}"

@@ -39,7 +39,7 @@ def incomplete(episodes: Any, options: Mapping[str, Any]) -> bool:
 
 def _has_gap(part: Any) -> bool:
     listed = isinstance(part, list | tuple) or getattr(part, "dtype", None) == np.dtype(object)
-    return listed and any(item is None for item in part)
+    return listed and type(None) in map(type, part)
 
 
 def fit(

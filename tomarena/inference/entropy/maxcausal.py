@@ -1,5 +1,7 @@
 """Maximum causal entropy IRL (Ziebart, Bagnell and Dey 2010; Bloem and Bambos 2014)."""
 
+import numpy as np
+
 from ...model.estimate import Estimate, Gaussian
 from ...model.mdp import MDP
 from ..evidence import Evidence
@@ -40,7 +42,9 @@ def fit(mdp: MDP, evidence: Evidence, prior: Gaussian | float | None = WEAK) -> 
 def _centred(mdp: MDP) -> MDP:
     """Remove offsets that would drown the features; where play never ends, they change nothing."""
     rows = mdp.features.reshape(-1, mdp.n_features)
-    offsets = abs(rows[0]) > 100 * abs(rows - rows[0]).max(0)
+    offsets = abs(rows[0]) > 100 * abs(rows[-1] - rows[0])  # this clears most without a pass
+    for column in offsets.nonzero()[0]:
+        offsets[column] = abs(rows[0, column]) > 100 * (np.ptp(rows[:, column]) or 1)
     if not offsets.any() or mdp.terminal.any():
         return mdp
     return MDP(mdp.transitions, mdp.features - rows[0] * offsets, mdp.discount, legal=mdp.legal)
